@@ -1,0 +1,1 @@
+"""Benchmarks, one sub-package or module each."""

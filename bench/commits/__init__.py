@@ -1,0 +1,1 @@
+"""Right commits per hour: the bot and its rivals on the same tasks, server and model."""

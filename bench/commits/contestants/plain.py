@@ -1,0 +1,91 @@
+"""The plain baseline: send only the function, prefill its start, commit the first try that passes."""
+
+import ast
+import itertools
+import re
+import time
+
+import httpx
+
+from bench.commits.contestants.entry import Assignment, Claim, CouldNotRun
+from bench.commits.repository import commit_all, run_tests, write_files
+from bench.commits.symbols import function_text, replace_function
+from bench.commits.task import MARKER, Task
+
+TRIES = 8
+RETRY_TEMPERATURE = 0.7
+MAX_OUTPUT_TOKENS = 512
+FENCE = "```"
+STOPS = (FENCE, "\n#", "\nprint(", "\nif __name__")
+
+
+def run_plain(assignment: Assignment) -> Claim:
+    task, repo = assignment.task, assignment.repo
+    deadline = time.monotonic() + assignment.seconds
+    source = re.sub(rf"(?m)^ *{re.escape(MARKER)}.*\n", "", task.source)
+    function = function_text(source, task.symbol)
+    for attempt in range(1, TRIES + 1):
+        prompt, prefill = _prompt(task, function, attempt)
+        try:
+            reply = _ask(assignment, prompt, prefill, attempt, max(deadline - time.monotonic(), 0.001))
+        except httpx.TimeoutException:
+            write_files(repo, task.files)
+            return Claim(reached_limit=True, details={"attempts": attempt})
+        except httpx.HTTPError as error:
+            raise CouldNotRun(f"the server failed: {error}") from error
+        write_files(
+            repo, {task.path: replace_function(source, task.symbol, _first_function(prefill + reply))}
+        )
+        if run_tests(repo).code == 0:
+            commit_all(repo, task.request)
+            break
+    else:
+        write_files(repo, task.files)
+    return Claim(reached_limit=False, details={"attempts": attempt})
+
+
+def _prompt(task: Task, function: str, attempt: int) -> tuple[str, str]:
+    """The request, and the start of the reply."""
+    if task.kind == "everyday":  # the signature may have to change
+        return f"Change this function: {task.request}\n\n{_fenced(function)}", function.partition("(")[
+            0
+        ] + "("
+    head = _signature_and_docstring(function)
+    if task.kind == "bug" and attempt % 2:
+        return f"Fix the bug in this Python function.\n\n{_fenced(function)}", head
+    return f"Implement this Python function.\n\n{_fenced(head)}", head
+
+
+def _fenced(code: str) -> str:
+    return f"{FENCE}python\n{code.rstrip()}\n{FENCE}"
+
+
+def _signature_and_docstring(function: str) -> str:
+    docstring = next(
+        node
+        for node in ast.walk(ast.parse(function))
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    )
+    return "\n".join(function.splitlines()[: docstring.end_lineno])
+
+
+def _first_function(code: str) -> str:
+    first, *rest = code.splitlines()
+    return "\n".join([first, *itertools.takewhile(lambda line: line[:1] in ("", " ", "\t", ")"), rest)])
+
+
+def _ask(assignment: Assignment, prompt: str, prefill: str, attempt: int, seconds: float) -> str:
+    messages = [
+        {"role": "user", "content": prompt},
+        {"role": "assistant", "content": f"{FENCE}python\n{prefill}"},
+    ]
+    request = {"model": assignment.model, "messages": messages, "stream": False}
+    sampling = {"temperature": 0 if attempt == 1 else RETRY_TEMPERATURE, "seed": attempt, "stop": STOPS}
+    if assignment.speaks_openai:
+        path, request = "/chat/completions", {**request, **sampling, "max_tokens": MAX_OUTPUT_TOKENS}
+    else:
+        path, request = "/api/chat", {**request, "options": {**sampling, "num_predict": MAX_OUTPUT_TOKENS}}
+    response = httpx.post(assignment.url + path, json=request, timeout=seconds, trust_env=False)
+    reply = response.raise_for_status().json()
+    choice = reply["choices"][0] if assignment.speaks_openai else reply
+    return str(choice["message"]["content"])

@@ -1,0 +1,77 @@
+"""Everyday changes: a green suite runs the target, but no visible test covers the change.
+
+Each file in `changes/` is one model-written module:
+
+- `source`: its code; `padding`, if present, grows it by one copy of `template` for each of `names`.
+- `tests`: the visible suite, as test name = body; `fixtures` is code that tests of both sorts may use.
+- `tune` and `report`: the changes of each half. `request` is the comment on `symbol`, `hidden` is the body
+  of the judging test, and `reference` lists the (old, new) replacements in the symbol that solve it.
+"""
+
+import ast
+import random
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from bench.commits.symbols import Function, function_text, functions, replace_function
+from bench.commits.task import MARKER, Half, Task, as_tests
+
+CHANGES = Path(__file__).with_name("changes")
+
+
+def everyday_tasks(half: Half) -> list[Task]:
+    tasks = []
+    for path in sorted(CHANGES.glob("*.toml")):
+        module = tomllib.loads(path.read_text(encoding="utf-8"))
+        tasks += [
+            _task(path.stem, module, change, comment_inside=bool(index % 2))
+            for index, change in enumerate(module[half])
+        ]
+    random.Random(0).shuffle(tasks)
+    return tasks
+
+
+def _task(name: str, module: Mapping[str, Any], change: Mapping[str, Any], *, comment_inside: bool) -> Task:
+    symbol, request = change["symbol"], change["request"]
+    source = _padded(module["source"], **module["padding"]) if "padding" in module else module["source"]
+    solved = function_text(source, symbol)
+    for old, new in change["reference"]:
+        solved = solved.replace(old, new)
+    header = f"import pytest\n\nfrom {name} import *\n\n\n{module.get('fixtures', '')}".rstrip() + "\n"
+    return Task(
+        kind="everyday",
+        name=f"{name}.{symbol}",
+        path=f"{name}.py",
+        symbol=symbol,
+        request=request,
+        source=_commented(source, symbol, request, inside=comment_inside),
+        visible_tests=header + as_tests(module["tests"]),
+        hidden_tests=header + as_tests({"change": change["hidden"]}),
+        reference=replace_function(source, symbol, solved),
+    )
+
+
+def _padded(source: str, names: str, template: str) -> str:
+    """The source, with generated functions on both sides of its own definitions."""
+    blocks = [Template(template).substitute(name=name).strip() for name in names.split()]
+    first = next(node for node in ast.parse(source).body if isinstance(node, Function | ast.ClassDef))
+    lines = source.splitlines()
+    imports, definitions = "\n".join(lines[: first.lineno - 1]), "\n".join(lines[first.lineno - 1 :])
+    middle = len(blocks) // 2
+    return "\n\n\n".join([imports.rstrip(), *blocks[:middle], definitions, *blocks[middle:]]) + "\n"
+
+
+def _commented(source: str, symbol: str, request: str, *, inside: bool) -> str:
+    """The source with the task comment above the symbol, or above its first statement."""
+    function = functions(source)[symbol]
+    if inside:
+        statement = function.body[1 if ast.get_docstring(function) else 0]
+        line, indent = statement.lineno, statement.col_offset
+    else:
+        line, indent = [*function.decorator_list, function][0].lineno, function.col_offset
+    lines = source.splitlines(keepends=True)
+    lines.insert(line - 1, f"{' ' * indent}{MARKER}{request}\n")
+    return "".join(lines)

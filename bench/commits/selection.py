@@ -1,0 +1,30 @@
+"""Which tasks a run takes, and in what order."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+
+from bench.commits.everyday import everyday_tasks
+from bench.commits.humaneval import load_problems, problem_tasks
+from bench.commits.judge import unfairness
+from bench.commits.task import Half, Kind, Task
+
+
+def select_tasks(
+    data: Path | None, half: Half, kinds: Sequence[Kind], on_skip: Callable[[Task, str], None]
+) -> Iterator[Task]:
+    """Usable tasks, with the kinds taking turns so that any prefix is balanced. Checks them lazily."""
+    problems = load_problems(data, half) if data else []
+    queues = [
+        _usable(everyday_tasks(half) if kind == "everyday" else problem_tasks(problems, kind), on_skip)
+        for kind in kinds
+    ]
+    return filter(None, chain.from_iterable(zip_longest(*queues)))
+
+
+def _usable(tasks: Iterable[Task], on_skip: Callable[[Task, str], None]) -> Iterator[Task]:
+    for task in tasks:
+        if reason := unfairness(task):
+            on_skip(task, reason)
+        else:
+            yield task
