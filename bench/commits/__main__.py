@@ -55,9 +55,7 @@ class Options:
 @click.option("--data", type=FILE, help="HumanEvalPack file of Python problems, for stubs and bugs.")
 @click.option("--half", type=click.Choice(HALVES), default="report")
 @click.option("-k", "--kind", "kinds", type=click.Choice(KINDS), multiple=True, default=KINDS)
-@click.option(
-    "-c", "--contestant", "contestants", type=click.Choice(["bot", "plain", "aider"]), multiple=True
-)
+@click.option("-c", "--contestant", "contestants", type=click.Choice(["bot", "plain", "aider"]), multiple=True)
 @click.option("--limit", type=click.IntRange(min=1), help="Take only the first tasks.")
 @click.option("--time-limit", default=600.0, help="Seconds for each task.")
 @click.option("--url", default="http://127.0.0.1:11434", help="Ollama, or an OpenAI-compatible URL in /v1.")
@@ -96,9 +94,7 @@ def _run(options: Options, out: Path) -> int:
         raise click.UsageError(f"{out} holds results of another model; choose another --out.")
     finished = {(result.contestant, result.task) for result in earlier}
     contestants = _contestants(options)
-    conditions = Conditions(
-        options.url, options.model, options.context_tokens, options.time_limit, out, options.replay
-    )
+    conditions = Conditions(options.url, options.model, options.context_tokens, options.time_limit, out, options.replay)
     tasks = islice(select_tasks(options.data, options.half, options.kinds, _say_unusable), options.limit)
     not_run = 0
     for name, task in product(contestants, tasks):
@@ -140,9 +136,7 @@ def _self_check() -> None:
     faults = [f"{task.id}: {reason}" for task in tasks if (reason := unfairness(task))]
     if faults:
         raise click.ClickException("\n".join(faults))
-    click.echo(
-        f"{len(tasks)} everyday tasks: suite green, hidden tests fail before and pass with the reference."
-    )
+    click.echo(f"{len(tasks)} everyday tasks: suite green, hidden tests fail before and pass with the reference.")
 
 
 if __name__ == "__main__":

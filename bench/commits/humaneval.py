@@ -61,9 +61,7 @@ def _task(problem: Problem, kind: Kind, problems: Sequence[Problem]) -> Task:
     else:
         request = "fix the bug in this function"
         opening = f"def {problem.entry_point}("
-        unsolved = (
-            problem.prompt.replace(opening, f"{MARKER}{request}\n{opening}", 1) + problem.buggy_solution
-        )
+        unsolved = problem.prompt.replace(opening, f"{MARKER}{request}\n{opening}", 1) + problem.buggy_solution
     before, after = _neighbours(problem, problems)
     imports = f"from {MODULE} import {', '.join(sorted(problem.names))}\n"
     checks = _checks(problem.test)

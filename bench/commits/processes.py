@@ -53,9 +53,7 @@ def run_limited(
     try:
         while time.monotonic() < deadline:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                return Exit(
-                    process.wait(MEMORY_SAMPLE_SECONDS), timed_out=False, peak_memory_mb=peak_memory_mb
-                )
+                return Exit(process.wait(MEMORY_SAMPLE_SECONDS), timed_out=False, peak_memory_mb=peak_memory_mb)
             peak_memory_mb = max(peak_memory_mb, _peak_memory_mb(process.pid))
         return Exit(-signal.SIGTERM, timed_out=True, peak_memory_mb=peak_memory_mb)
     finally:

@@ -23,9 +23,7 @@ def render_report(results: Results) -> str:
         comparable = [result for result in results if result.task in tasks <= tasks_of[result.contestant]]
         if len(tasks) < len(comparable) < len(results):
             names = " and ".join(name for name in tasks_of if tasks_of[name] == tasks)
-            sections.append(
-                f"## Like for like: the {len(tasks)} tasks that {names} ran\n\n{_table(comparable)}"
-            )
+            sections.append(f"## Like for like: the {len(tasks)} tasks that {names} ran\n\n{_table(comparable)}")
     return "\n\n".join(sections)
 
 

@@ -41,15 +41,7 @@ def run_task(name: str, contestant: Contestant, task: Task, conditions: Conditio
         with recording_proxy(conditions.url, logs / RECORDING, replayable) as proxy:
             started = time.monotonic()
             claim = contestant(
-                Assignment(
-                    task,
-                    repo,
-                    logs,
-                    proxy.url,
-                    conditions.model,
-                    conditions.context_tokens,
-                    conditions.seconds,
-                )
+                Assignment(task, repo, logs, proxy.url, conditions.model, conditions.context_tokens, conditions.seconds)
             )
             seconds = time.monotonic() - started
         statuses = {exchange.status for exchange in proxy.exchanges if exchange.generates}

@@ -43,6 +43,4 @@ class Task:
 
 def as_tests(bodies: Mapping[str, str]) -> str:
     """A pytest function for each name and body."""
-    return "".join(
-        f"\n\ndef test_{name}():\n{textwrap.indent(body, '    ')}\n" for name, body in bodies.items()
-    )
+    return "".join(f"\n\ndef test_{name}():\n{textwrap.indent(body, '    ')}\n" for name, body in bodies.items())

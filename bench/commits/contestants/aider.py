@@ -32,11 +32,7 @@ def run_aider(program: str, assignment: Assignment) -> Claim:
     extra_params = {} if assignment.speaks_openai else {"num_ctx": window}
     settings = [{"name": model, "edit_format": "whole", "extra_params": extra_params}]
     write_files(
-        home,
-        {
-            ".aider.model.metadata.json": json.dumps(metadata),
-            ".aider.model.settings.yml": json.dumps(settings),
-        },
+        home, {".aider.model.metadata.json": json.dumps(metadata), ".aider.model.settings.yml": json.dumps(settings)}
     )
     command = [
         program,

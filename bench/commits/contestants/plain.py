@@ -33,9 +33,7 @@ def run_plain(assignment: Assignment) -> Claim:
             return Claim(reached_limit=True, details={"attempts": attempt})
         except httpx.HTTPError as error:
             raise CouldNotRun(f"the server failed: {error}") from error
-        write_files(
-            repo, {task.path: replace_function(source, task.symbol, _first_function(prefill + reply))}
-        )
+        write_files(repo, {task.path: replace_function(source, task.symbol, _first_function(prefill + reply))})
         if run_tests(repo).code == 0:
             commit_all(repo, task.request)
             break
@@ -47,9 +45,7 @@ def run_plain(assignment: Assignment) -> Claim:
 def _prompt(task: Task, function: str, attempt: int) -> tuple[str, str]:
     """The request, and the start of the reply."""
     if task.kind == "everyday":  # the signature may have to change
-        return f"Change this function: {task.request}\n\n{_fenced(function)}", function.partition("(")[
-            0
-        ] + "("
+        return f"Change this function: {task.request}\n\n{_fenced(function)}", function.partition("(")[0] + "("
     head = _signature_and_docstring(function)
     if task.kind == "bug" and attempt % 2:
         return f"Fix the bug in this Python function.\n\n{_fenced(function)}", head
@@ -75,10 +71,7 @@ def _first_function(code: str) -> str:
 
 
 def _ask(assignment: Assignment, prompt: str, prefill: str, attempt: int, seconds: float) -> str:
-    messages = [
-        {"role": "user", "content": prompt},
-        {"role": "assistant", "content": f"{FENCE}python\n{prefill}"},
-    ]
+    messages = [{"role": "user", "content": prompt}, {"role": "assistant", "content": f"{FENCE}python\n{prefill}"}]
     request = {"model": assignment.model, "messages": messages, "stream": False}
     sampling = {"temperature": 0 if attempt == 1 else RETRY_TEMPERATURE, "seed": attempt, "stop": STOPS}
     if assignment.speaks_openai:

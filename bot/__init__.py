@@ -1,0 +1,1 @@
+"""Turns task comments and TODOs into tested commits with a small local model."""

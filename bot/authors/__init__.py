@@ -1,0 +1,1 @@
+"""Who writes a task's candidates."""

@@ -1,0 +1,40 @@
+"""What the pipeline asks of an author, and tells it."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from bot.edit.change import Change
+from bot.results import Usage
+from bot.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """What is known when an attempt begins."""
+
+    number: int = 0  # of attempts so far
+    specified: bool = False  # failing tests or examples say what the target should do
+    assertion: str = ""  # the one that the last candidate failed or, at first, that fails already
+    rejection: str = ""  # why the last reply got no further, if it never reached the tests
+
+
+@dataclass
+class Draft:
+    """What one attempt cost and said, filled in as it goes, so that it is known even if the attempt fails."""
+
+    style: str = ""
+    reply: str = ""
+    usage: Usage = field(default_factory=Usage)
+
+
+class Author(Protocol):
+    task: Task
+
+    def outline(self, tree: str) -> Change:
+        """The files, probes and examples that candidates will have, with no edit yet. Raises `Impossible`."""
+
+    def prepare(self) -> None:
+        """Loads what writing needs. It runs beside the first test run."""
+
+    def write(self, tree: str, feedback: Feedback, draft: Draft) -> Change:
+        """The next candidate. Raises `Rejected` if this attempt gave none, and `Impossible` if none will."""

@@ -1,0 +1,1 @@
+"""Thin commands, and their terminal and JSON output."""

@@ -1,0 +1,1 @@
+"""From a reply to a checked edit. Text in, text out."""

@@ -1,0 +1,64 @@
+"""Makes new code sit in a file as its own code does: indentation and blank lines."""
+
+from bot.syntax.source import Source, rows
+from bot.text import Splice, indentation
+
+
+def indent_unit(source: Source) -> str:
+    """One level of indentation in a file, or "" if it has none."""
+    outer = ""
+    for row, line in enumerate(source.lines):
+        if line.strip() and row not in source.string_rows:
+            inner = indentation(line)
+            opens = row and source.lines[row - 1].rstrip().endswith((":", "{"))
+            if opens and len(inner) > len(outer):
+                return "\t" if inner.endswith("\t") else inner[len(outer) :]
+            outer = inner
+    return ""
+
+
+def reindented(snippet: Source, start: int, end: int, indent: str, home: Source) -> list[str]:
+    """Some lines of a snippet, moved to `indent` and given the tabs or spaces of `home`."""
+    lines = snippet.lines[start:end]
+    base = indentation(next((line for line in lines if line.strip()), ""))
+    theirs, ours = indent_unit(snippet), indent_unit(home)
+    frozen = snippet.string_rows - {row for node in snippet.nodes("docstring") for row in rows(node)}
+    known = set(home.lines)
+    result = []
+    for row, line in enumerate(lines, start):
+        if row in frozen or not line.strip():
+            result.append(line if row in frozen or line in known else "\n")
+            continue
+        if base != indent:
+            line = indent + (line.removeprefix(base) if line.startswith(base) else line.lstrip(" \t"))
+        depth = indentation(line).removeprefix(indent)
+        if ours == "\t" and line not in known:
+            unit = theirs if theirs.startswith(" ") else "    "
+            line = indent + depth.replace(unit, "\t") + line.lstrip(" \t")
+        elif ours and "\t" in depth and line not in known:
+            line = indent + depth.replace("\t", ours) + line.lstrip(" \t")
+        result.append(line)
+    return result
+
+
+def insertion(source: Source, row: int, blocks: list[list[str]], *, top_level: bool) -> Splice:
+    """Blocks of new code at a line, with the blank lines that set them apart."""
+    gap = 2 if top_level and source.language and not source.language.braces else 1
+    above = next((n for n, line in enumerate(reversed(source.lines[:row])) if line.strip()), gap)
+    below = next((n for n, line in enumerate(source.lines[row:]) if line.strip()), gap)
+    opens = row == 0 or source.lines[row - 1].rstrip().endswith("{")
+    closes = row < len(source.lines) and source.lines[row].strip() in ("}", "};", "end")
+    lines = ["\n"] * (0 if opens else gap - above)
+    for index, block in enumerate(blocks):
+        lines += ["\n"] * (gap if index else 0) + block
+    return Splice(row, row, lines + ["\n"] * (0 if closes else gap - below))
+
+
+def above_comments(source: Source, row: int) -> int:
+    """The first of the comment lines that lead up to a line."""
+    assert source.language
+    while row and source.lines[row - 1].lstrip().startswith((source.language.line_comment, "/*", "*")):
+        if source.lines[row - 1].startswith("#!"):
+            break
+        row -= 1
+    return row

@@ -1,0 +1,114 @@
+"""Reads whatever came, whatever was asked, and returns the file's new text if some reading of it is in scope."""
+
+import re
+from collections.abc import Iterator
+
+from bot.edit.blocks import code_blocks, without_reasoning
+from bot.edit.hunks import apply_hunks, read_hunks
+from bot.edit.names import with_obvious_imports
+from bot.edit.preserve import preserve
+from bot.edit.scope import check_scope
+from bot.edit.snippet import place_snippet
+from bot.errors import Rejected, Unreadable
+from bot.syntax.check import syntax_error
+from bot.syntax.languages import PYTHON
+from bot.syntax.source import parse
+from bot.tasks.task import Target, Task
+from bot.text import indentation, split
+
+MAX_BLOCKS = 8
+
+
+def read_edit(reply: str, target: Target, task: Task, prefill: str = "") -> str:
+    """Raises `Rejected`, with the reason of the first reading that got as far as the scope rules."""
+    errors: list[Rejected] = []
+    for code, may_be_body in _readings(without_reasoning(reply), prefill, target):
+        try:
+            return _checked(_new_text(code, target, may_be_body), target, task)
+        except Rejected as error:
+            errors.append(error)
+    errors.sort(key=lambda error: isinstance(error, Unreadable))
+    raise errors[0] if errors else Unreadable("the reply is empty")
+
+
+def _readings(reply: str, prefill: str, target: Target) -> Iterator[tuple[str, bool]]:
+    """Pieces of code, the likeliest first, and whether each could be a bare body."""
+    continued = _continuation(reply, prefill)
+    if continued:
+        yield from ((block, False) for block in code_blocks(continued)[:1])
+    name = re.escape(target.symbol.name) if target.symbol else "\0"
+    definition = re.search(rf"(?m)^[ \t]*(?:\w+ )*(?:def|function|func|fn|class) {name}\b", reply)
+    blocks = code_blocks(reply)[:MAX_BLOCKS]
+    if len(blocks) > 1 and all(re.search(r"(?m)^(?:@@|<{5})", block) for block in blocks[:2]):
+        yield "".join(block for block in blocks if re.search(r"(?m)^(?:@@|<{5})", block)), False
+    for index, block in enumerate(blocks):
+        if target.symbol or index == 0:
+            yield block, index == 0 and not definition and not continued
+    if definition:
+        yield "\n".join(blocks[:-1]), False  # imports or helpers in a block of their own
+        yield _indented_block(reply[definition.start() :]), False  # code amid prose, without fences
+
+
+def _continuation(reply: str, prefill: str) -> str | None:
+    """The prefill with the reply, if the reply goes on from it rather than starting afresh."""
+    if not prefill or not reply.strip() or reply.lstrip().startswith(("```", "~~~", "--- ", "@@")):
+        return None
+    first = next((line.strip() for line in split(prefill)[1:]), "\0")
+    if reply.lstrip().startswith(first):
+        return None
+    if "\n" not in prefill or prefill.endswith("(") or re.match(r"[ \t]*(?:\n|#|//)", reply):
+        return prefill + reply
+    return f"{prefill}\n{reply}" if reply[0] in " \t" else None
+
+
+def _indented_block(text: str) -> str:
+    first, *rest = split(text + "\n")
+    lines = [first]
+    for line in rest:
+        if line.strip() and len(indentation(line)) <= len(indentation(first)) and line.strip()[0] not in ")}":
+            break
+        lines.append(line)
+    return "".join(lines)
+
+
+def _new_text(code: str, target: Target, may_be_body: bool) -> str:
+    hunks = read_hunks(code, target.source.path)
+    if not hunks:
+        return place_snippet(code, target, may_be_body=may_be_body)
+    if any(sign != "+" and line.strip() for hunk in hunks for sign, line in hunk):
+        return apply_hunks(hunks, target)
+    added = "".join(line for hunk in hunks for _, line in hunk)  # bare insertions say what, but not where
+    return place_snippet(added, target, may_be_body=True)
+
+
+def _checked(text: str, target: Target, task: Task) -> str:
+    old = target.source
+    new = parse(old.path, preserve(text, target, task))
+    if error := syntax_error(new, old):
+        raise Unreadable(f"the edit does not parse: {error}")
+    if old.language is PYTHON:
+        new = parse(old.path, with_obvious_imports(old, new))
+    if "\0" in new.text or new.text.count("\ufffd") > old.text.count("\ufffd"):
+        raise Unreadable("the edit holds characters that are not text")
+    check_scope(target, new, task)
+    return new.text
+
+
+def is_complete(reply: str, target: Target, task: Task, prefill: str) -> bool:
+    """Whether a reply that is still coming has just finished its edit, so that the rest is not worth the wait."""
+    if not target.symbol or target.symbol.kind != "function":
+        return False
+    finished, _, current = reply.rpartition("\n")
+    depth = len(indentation(target.source.lines[target.symbol.line]))
+    past_the_end = current.strip() and len(indentation(current)) <= depth and current.strip()[0] not in ")]}#"
+    if not past_the_end or not finished.strip() or re.search(r"(?m)^(?:@@|<{5}|\+)", finished):
+        return False
+    try:
+        read_edit(finished + "\n", target, task, prefill)
+    except Unreadable:
+        return False
+    except Rejected:  # a helper may yet follow, but not past the fence
+        return current.strip() == "```" and _continuation(reply, prefill) is not None
+    # Where no compiler has told us that every name exists, helpers may follow too.
+    defines_it = _continuation(reply, prefill) is not None or target.symbol.name in finished
+    return defines_it and (target.source.language is PYTHON or current.strip() == "```")

@@ -1,0 +1,1 @@
+"""Snapshots, commits and undo."""

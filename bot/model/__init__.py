@@ -1,0 +1,1 @@
+"""Servers, the token budget and prompts."""

@@ -1,0 +1,120 @@
+"""The request for one edit. It holds no example, because a small model sends examples back."""
+
+import re
+from dataclasses import dataclass, replace
+
+from bot.edit.scope import is_stub
+from bot.errors import Impossible
+from bot.model.client import Model
+from bot.model.server import Message, Request
+from bot.tasks.task import Target, Task
+from bot.text import one_line
+
+NEW_CODE_TOKENS = 400  # room for a reply beyond the size of the target
+LEAST_NEW_TOKENS = 100
+_ABOUT_SIGNATURE = re.compile(
+    r"\b(?:arg(?:ument)?s?|param(?:eter)?s?|kwargs?|keyword|option(?:al)?|flag|default|signature|accepts?"
+    r"|annotat\w+|type ?hints?|return type)\b|引数",
+    re.IGNORECASE,
+)
+_ABOUT_DEFINITION = re.compile(r"\b(?:async|decorat\w+|static|classmethod|staticmethod|property)\b|@\w", re.I)
+
+
+@dataclass(frozen=True)
+class Style:
+    """One way of asking."""
+
+    diff: bool = False
+    hide_body: bool = False
+    prefill: bool = True
+    free_signature: bool = False
+    temperature: float = 0.0
+    seed: int = 0
+    failure: str = ""  # the failing assertion, or why the last reply was no good
+    last_try: str = ""  # the code that it is about, if that is not the target as it stands
+
+
+def edit_request(model: Model, task: Task, target: Target, style: Style, context: list[tuple[int, str]]) -> Request:
+    """The fullest request that fits. Context is dropped piece by piece; the target is never cut."""
+    size = model.server.count(target.code)
+    options = [(style, context[:kept]) for kept in range(len(context), -1, -1)]
+    options += [(replace(style, last_try=""), []), (replace(style, last_try="", failure=""), [])]
+    for index, (form, pieces) in enumerate(options):
+        request = _request(task, target, form, "".join(text for _, text in sorted(pieces)))
+        room = model.info.window - model.prompt_tokens(request)
+        copied = 0 if form.diff else size
+        if room >= copied + (NEW_CODE_TOKENS if index < len(options) - 1 else LEAST_NEW_TOKENS):
+            return replace(request, max_tokens=min(room, size + size // 2 + NEW_CODE_TOKENS))
+    raise Impossible(
+        f"{target.label} has {size} tokens, and with its reply does not fit the window of {model.info.window}; "
+        "raise --window, or split it"
+    )
+
+
+def _request(task: Task, target: Target, style: Style, context: str) -> Request:
+    source, symbol = target.source, target.symbol
+    tag = source.language.name if source.language else ""
+    prefill = _prefill(task, target, style) if style.prefill and not style.diff else None
+    writes_anew = bool(symbol and not style.diff and (style.hide_body or is_stub(source, symbol)))
+    parts = [f"From {source.path}:\n{_fenced(context, tag)}"] if context else []
+    if symbol and writes_anew:
+        if prefill is None or prefill.endswith("("):
+            parts.append(_fenced(source.header(symbol, docstring=True) + "\n", tag))
+        parts.append(f"Write the {tag} {symbol.kind} `{symbol.name}`. {task.text}".strip())
+    else:
+        if target.code.strip():
+            parts.append(("" if context else f"From {source.path}:\n") + _fenced(_shown(target, prefill), tag))
+        parts.append(_instruction(task, target, style))
+    if style.last_try:
+        parts.append(f"This attempt was wrong:\n{_fenced(style.last_try, tag)}")
+    if style.failure:
+        parts.append(style.failure)
+    start = "" if prefill is None else f"```{tag}\n{prefill}".rstrip("\n")
+    return Request((Message("user", "\n\n".join(parts)),), 0, start, style.temperature, style.seed)
+
+
+def _instruction(task: Task, target: Target, style: Style) -> str:
+    source, symbol = target.source, target.symbol
+    lines = [f"Task: {task.text or 'Finish this code.'}"]
+    if symbol and target.remark is not None and re.search(r"\b(?:here|this line|below)\b", task.text, re.I):
+        lines.append(f"It is about the line `{one_line(source.span(target.remark, target.remark + 1), 100)}`.")
+    if style.diff:
+        lines.append(f"Reply with a unified diff of {source.path} that changes only {target.label}.")
+    elif symbol and symbol.kind == "class":
+        lines.append(f"Reply with the new or changed members of {target.label}.")
+    elif symbol:
+        lines.append(f"Reply with the changed {symbol.kind} `{symbol.name}`.")
+    else:
+        lines.append("Reply with these lines, changed." if target.code.strip() else "Reply with the new code only.")
+    return "\n".join(lines)
+
+
+def _shown(target: Target, prefill: str | None) -> str:
+    """The target, less a docstring that the prefill is about to give."""
+    source, symbol = target.source, target.symbol
+    if symbol and prefill and prefill == source.header(symbol, docstring=True):
+        return source.span(symbol.start, symbol.line) + source.header(symbol) + source.after_header(symbol)
+    return target.code
+
+
+def _prefill(task: Task, target: Target, style: Style) -> str:
+    """As much of the target's start as the task cannot mean to change."""
+    source, symbol = target.source, target.symbol
+    if not symbol or symbol.kind != "function" or not symbol.body:
+        return ""
+    header = source.header(symbol)
+    if task.asks_only_for_docs:
+        return "" if source.language and source.language.braces else header
+    if is_stub(source, symbol) and not style.free_signature:
+        return source.header(symbol, docstring=True)
+    if _ABOUT_DEFINITION.search(task.text):
+        return ""
+    if style.free_signature or _ABOUT_SIGNATURE.search(task.text):
+        opening = header.find("(", header.find(symbol.name))
+        return header[: opening + 1]
+    return source.header(symbol, docstring=not task.mentions_docs)
+
+
+def _fenced(code: str, tag: str) -> str:
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
+    return f"{fence}{tag}\n{code}{fence}"

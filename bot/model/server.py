@@ -1,0 +1,68 @@
+"""What the bot needs from any way of running a model."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from bot.errors import BotError
+
+
+class StreamError(BotError):
+    """One reply broke off. Another request may still work."""
+
+
+class Overflow(BotError):
+    """The prompt does not fit the window."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    max_tokens: int
+    prefill: str = ""  # the start of the reply; the chunks may continue, repeat or ignore it
+    temperature: float = 0.0
+    seed: int = 0
+    schema: Mapping[str, Any] | None = None  # JSON schema that the server holds the reply to, if it can
+    tools: Sequence[Mapping[str, Any]] = ()
+
+    def chat(self) -> list[dict[str, str]]:
+        messages = [*self.messages, Message("assistant", self.prefill)] if self.prefill else self.messages
+        return [{"role": message.role, "content": message.content} for message in messages]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    text: str = ""
+    finish: str | None = None  # "stop" or "length", in the last one
+    prompt_tokens: int | None = None
+    output_tokens: int | None = None
+    tool_calls: Sequence[Mapping[str, Any]] = ()
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    place: str  # where it runs, for messages
+    window: int
+    billions: float | None  # of parameters, if known
+    slots: int = 1  # requests that it serves at once
+
+
+class Server(Protocol):
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def load(self) -> None:
+        """Returns once the model is ready."""
+
+    def count(self, text: str) -> int:
+        """The tokens in a text: never too few."""
+
+    def stream(self, request: Request, patience: float) -> Generator[Chunk, None, None]:
+        """The reply. Its first token may take `patience` seconds; closing the generator stops the model."""

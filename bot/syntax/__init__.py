@@ -1,0 +1,1 @@
+"""Symbols and comments, by tree-sitter."""

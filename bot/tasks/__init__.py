@@ -1,0 +1,1 @@
+"""Comments and written requests become tasks."""

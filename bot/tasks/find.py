@@ -1,0 +1,108 @@
+"""The tasks of a repository."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.errors import BotError
+from bot.git.repo import Repo
+from bot.syntax.source import parse
+from bot.tasks.locate import locate, tasks_in
+from bot.tasks.markers import ANY_GREP
+from bot.tasks.task import Task
+from bot.text import decode
+
+MAX_FILE_BYTES = 2_000_000
+_NOT_OURS = re.compile(
+    r"(?:^|/)(?:node_modules|vendor|_vendor|vendored|third[_-]party|site-packages|\.?venv|dist)/"
+    r"|(?:\.min\.\w+|\.map|\.lock|-lock\.\w+|_pb2(?:_grpc)?\.pyi?|\.pb\.\w+|\.generated\.\w+|\.snap"
+    r"|\.patch|\.diff|\.ipynb|\.jsonl?|\.csv|\.tsv|\.svg)$",
+    re.IGNORECASE,
+)
+_GENERATED = re.compile(
+    rb"^\W*(?:@generated|(?:this (?:file|code) (?:is|was) |code )?(?:auto(?:matically)?[- ]?)?generated\b"
+    rb"(?: by| from| file| code|\W*$)|.*generated.*do not edit|do not edit\b.*generated)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    tasks: list[Task]  # addressed ones first
+    skipped: list[str]  # files that could not be read, each with the reason
+
+
+def find_tasks(repo: Repo, places: Sequence[str] = (), since: str | None = None) -> Found:
+    """The tasks in the working tree: all, those at `PATH[:LINE]` places, or those added since a revision."""
+    wanted = [_place(repo, place) for place in places]
+    paths = repo.grep(ANY_GREP, [path for path, _ in wanted])
+    skipped = []
+    files = []
+    for path in own_files(repo, paths):
+        if (repo.root / path).stat().st_size > MAX_FILE_BYTES:
+            skipped.append(f"{path} is over {MAX_FILE_BYTES // 1_000_000} MB")
+        else:
+            files.append(path)
+    tasks = tasks_of((path, (repo.root / path).read_bytes()) for path in files)
+    if wanted:
+        tasks = [task for task in tasks if any(_is_at(repo, task, *place) for place in wanted)]
+    if since:
+        tasks = added_since(repo, tasks, repo.resolve(since))
+    return Found(tasks, skipped)
+
+
+def own_files(repo: Repo, paths: Iterable[str]) -> list[str]:
+    """The paths that are neither vendored nor generated, going by name and by .gitattributes."""
+    paths = [path for path in paths if not _NOT_OURS.search(path)]
+    marked = repo.with_attribute(paths, "linguist-generated", "linguist-vendored")
+    return [path for path in paths if path not in marked]
+
+
+def tasks_of(files: Iterable[tuple[str, bytes]]) -> list[Task]:
+    """The tasks in some files' contents, addressed ones first."""
+    return sorted(_read(files), key=lambda task: not task.addressed)
+
+
+def _read(files: Iterable[tuple[str, bytes]]) -> Iterator[Task]:
+    for path, data in files:
+        if len(data) <= MAX_FILE_BYTES and not _GENERATED.search(b"\n".join(data[:1000].splitlines()[:5])):
+            yield from tasks_in(path, decode(data))
+
+
+def added_since(repo: Repo, tasks: list[Task], commit: str) -> list[Task]:
+    paths = {task.path for task in tasks}
+    old = {task.id for task in tasks_of((path, repo.read(commit, path) or b"") for path in paths)}
+    return [task for task in tasks if task.id not in old]
+
+
+def _place(repo: Repo, place: str) -> tuple[str, int | None]:
+    name, _, line = place.rpartition(":")
+    if not name or not line.isdecimal() or os.path.lexists(place):
+        name, line = place, ""
+    file = Path(name).resolve()
+    if not file.exists():
+        raise BotError(f"{name} does not exist", "`bot list` shows where the tasks are.")
+    if not file.is_relative_to(repo.root):
+        raise BotError(f"{name} is outside the repository at {repo.root}", "Run the bot in its repository.")
+    if file.is_file():
+        with file.open("rb") as stream:
+            if b"\0" in stream.read(8000):
+                raise BotError(f"{name} is binary or UTF-16", "If it is source code, save it as UTF-8.")
+    return file.relative_to(repo.root).as_posix(), int(line) if line else None
+
+
+def _is_at(repo: Repo, task: Task, path: str, line: int | None) -> bool:
+    """A line stands for the task whose comment or target covers it."""
+    if line is None:
+        return Path(task.path).is_relative_to(path)
+    if task.path != path:
+        return False
+    text = decode((repo.root / path).read_bytes())
+    commented = [t.id for t in tasks_in(path, text) if t.line <= line <= t.line + t.text.count("\n")]
+    if commented:
+        return task.id in commented
+    target = locate(path, text, task.id)
+    symbol = target and target.symbol and parse(path, text).symbols[target.symbol.key]
+    return bool(symbol and symbol.start < line <= symbol.end)

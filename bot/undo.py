@@ -1,0 +1,89 @@
+"""Takes back the bot's last change, and keeps all later work."""
+
+import re
+from dataclasses import replace
+
+from bot.edit.change import FileEdit
+from bot.errors import BotError, Rejected, Undeliverable
+from bot.git.commit import create_commit, require_identity
+from bot.git.landing import Position, land, plan
+from bot.git.message import TASK_TRAILER
+from bot.git.repo import Repo
+from bot.git.trees import changed_paths, edited_tree, tree_diff
+from bot.history import past_outcomes
+from bot.results import Outcome
+from bot.tasks.task import Task
+from bot.text import decode
+
+UNDONE = "undone: "  # starts the reason of the outcome that records an undo
+
+
+def undo(repo: Repo) -> Outcome:
+    repo.require_idle()
+    try:
+        return _undo_applied(repo) or _revert(repo, _last_commit(repo))
+    except (Rejected, Undeliverable) as conflict:
+        raise BotError(
+            f"cannot undo, because {conflict}", "Nothing was changed. Use `git revert`, or edit by hand."
+        ) from conflict
+
+
+def _undo_applied(repo: Repo) -> Outcome | None:
+    """The last change may have gone to the working tree instead of into a commit."""
+    undone: list[str] = []
+    for outcome in past_outcomes(repo):
+        if outcome.reason.startswith(UNDONE):
+            undone.append(outcome.task.id)
+        elif outcome.status in ("applied", "committed") and outcome.task.id in undone:
+            undone.remove(outcome.task.id)
+        elif outcome.status == "committed":
+            break
+        elif outcome.status == "applied":
+            edits = [edit for change in outcome.changes for edit in change.edits]
+            landing = plan(repo, [FileEdit(e.path, e.after, e.before) for e in reversed(edits)], staged=False)
+            if any(old != new for old, new in landing.work.values()):
+                land(repo, landing)
+                return Outcome(outcome.task, "applied", f"{UNDONE}the edit is out of the working tree again")
+    return None
+
+
+def _last_commit(repo: Repo) -> str:
+    reverted: set[str] = set()
+    search = (
+        "log",
+        "--no-show-signature",
+        "-z",
+        "--format=%H%n%B",
+        "-E",
+        f"--grep=^({TASK_TRAILER}:|This reverts commit)",
+    )
+    for entry in repo.run(*search).split("\0") if repo.head() else ():
+        commit = entry.partition("\n")[0]
+        if commit not in reverted:
+            reverted.update(re.findall(r"(?m)^This reverts commit (\w+)", entry))
+            if re.search(rf"(?m)^{TASK_TRAILER}:", entry):
+                return commit
+    raise BotError("the bot has no commit on this branch to undo", "`bot log` shows past runs.")
+
+
+def _revert(repo: Repo, commit: str) -> Outcome:
+    require_identity(repo)
+    position = Position.of(repo)
+    assert position.commit
+    paths = changed_paths(repo, f"{commit}^", commit)
+    versions = repo.read_all(commit, paths), repo.read_all(f"{commit}^", paths)
+    texts = [{path: None if data is None else decode(data) for path, data in files.items()} for files in versions]
+    edits = [FileEdit(path, texts[0][path], texts[1][path]) for path in paths]
+    tree = edited_tree(repo, repo.tree(position.commit), edits)
+    shown = repo.run(
+        "show", "-s", "--no-show-signature", f"--format=%s%n%(trailers:key={TASK_TRAILER},valueonly)", commit
+    )
+    subject, identity, *_ = [*shown.split("\n"), ""]
+    revert = create_commit(repo, tree, position.commit, f'Revert "{subject}"\n\nThis reverts commit {commit}.\n')
+    landing = plan(repo, edits, staged=True)
+    land(
+        repo, replace(landing, ref=position.branch or "HEAD", parent=position.commit, commit=revert, reason="bot: undo")
+    )
+    task = Task(identity, paths[0] if paths else "", 0, None, subject)
+    diff = tree_diff(repo, position.commit, revert)
+    return Outcome(task, "committed", f"{UNDONE}reverts {commit[:7]}", commit=revert, diff=diff)

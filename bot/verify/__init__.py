@@ -1,0 +1,1 @@
+"""The scratch checkout, the sandbox, test runners and evidence."""

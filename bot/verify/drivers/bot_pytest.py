@@ -1,0 +1,71 @@
+"""A pytest plugin that reports each test's result. It comes in by PYTEST_PLUGINS, so any command can have it."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from bot_record import order, record
+
+os.environ.pop("PYTEST_PLUGINS", None)
+_unfinished: set[str] = set()
+_stopped: list[bool] = []
+
+
+def pytest_configure(config: Any) -> None:
+    config.option.maxfail = int(order()["fail_fast"])
+    config.option.continue_on_collection_errors = True
+    config.option.tbstyle = "short"
+    record("begin")
+
+
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    only = set(order()["only"])
+    if only:
+        items[:] = [item for item in items if item.nodeid in only]
+
+
+def pytest_collection_finish(session: Any) -> None:
+    _unfinished.update(item.nodeid for item in session.items)
+
+
+def pytest_collectreport(report: Any) -> None:
+    if report.failed:
+        record("error", report.nodeid or "collection", _errors(report.longreprtext), report.longreprtext)
+    elif report.skipped:
+        record("skipped", report.nodeid)
+
+
+def pytest_runtest_logstart(nodeid: str) -> None:
+    record("running", nodeid)
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    if report.when == "teardown":
+        _unfinished.discard(report.nodeid)
+    if report.passed and report.when != "call":
+        return
+    text = report.longreprtext
+    if report.failed:
+        status = "xpassed" if text.startswith(("[XPASS(strict)]", "Unexpected success")) else "failed"
+    elif report.skipped:
+        status = "xfailed" if hasattr(report, "wasxfail") else "skipped"
+    else:
+        status = "passed"
+    statement = next((line.strip() for line in text.splitlines() if line.startswith("    ")), "")
+    detail = "" if report.passed else f"{text}\n{report.capstderr[-500:]}"
+    record(status, report.nodeid, f"{statement}\n{_errors(text)}".strip(), detail)
+
+
+def _errors(text: str) -> str:
+    lines = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
+    return "\n".join(lines[:8]) or text[-500:]
+
+
+def pytest_keyboard_interrupt() -> None:
+    _stopped.append(True)  # `pytest.exit` comes this way too
+
+
+def pytest_sessionfinish(session: Any) -> None:
+    if session.shouldfail or not (_unfinished or _stopped):
+        record("end")

@@ -1,0 +1,250 @@
+"""Compares the tests before and after a change."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.edit.change import Change, FileEdit
+from bot.edit.names import undefined_names
+from bot.errors import Impossible, Rejected
+from bot.git.trees import edited_tree
+from bot.syntax.check import syntax_error
+from bot.syntax.languages import PROBE_MARKER, PYTHON
+from bot.syntax.source import parse
+from bot.tasks.task import Task
+from bot.text import decode, listing, one_line
+from bot.verify.probe import sabotaged
+from bot.verify.report import COMMAND, EXAMPLE, Report, Result
+from bot.verify.sandbox import sandbox_advice
+from bot.verify.tester import Checks, Run, Tester
+from bot.verify.xfail import marker_removals
+
+SLOW_SUITE = 3  # seconds, above which the tests that reach the target run first
+
+
+class TestsFailed(Rejected):
+    """`assertion` is what the model is shown."""
+
+    def __init__(self, reason: str, assertion: str, output: str) -> None:
+        super().__init__(reason)
+        self.assertion = assertion
+        self.output = output
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Some changes made nothing worse. Tests that were red before may still be."""
+
+    base: str
+    tree: str
+    changes: tuple[Change, ...]
+    checks: Checks
+    before: Report
+    after: Report
+    is_whole: bool = True  # False if the run stopped at one of the target's tests
+
+    def change_for(self, task: Task) -> Change:
+        return next(change for change in self.changes if change.task == task)
+
+    @property
+    def edits(self) -> list[FileEdit]:
+        return [edit for change in self.changes for edit in change.edits]
+
+    @property
+    def red(self) -> list[str]:
+        return self.after.red
+
+    @property
+    def fixed(self) -> list[str]:
+        """Tests that pass now, and before failed, were expected to, or could not be loaded."""
+        unloaded = _hides_tests(self.before)
+        was_red = {*self.before.red, *self.before.having("xfailed")}
+        return [t for t in self.after.having("passed") if t in was_red or (unloaded and t not in self.before.tests)]
+
+    @property
+    def seconds(self) -> float:
+        """A fair time limit for another run of these tests."""
+        return _time_limit(self.after.seconds if self.before.problem else self.before.seconds, self.after.seconds)
+
+
+def _time_limit(*seconds: float) -> float:
+    return 10 + 4 * max(seconds)
+
+
+def _hides_tests(report: Report) -> bool:
+    return bool(report.problem or report.having("error") or any(test.endswith(COMMAND) for test in report.red))
+
+
+def shows_probe(result: Result) -> bool:
+    return PROBE_MARKER in result.message + result.detail
+
+
+class Judge:
+    def __init__(self, tester: Tester) -> None:
+        self.tester = tester
+        self.project = tester.project
+        self.repo = tester.project.repo
+
+    def _checks(self, changes: Sequence[Change]) -> Checks:
+        suites = (self.project.suite(edit.path) for change in changes for edit in change.edits)
+        examples = (example for change in changes for example in change.examples)
+        return Checks(tuple(dict.fromkeys(filter(None, suites))), tuple(examples))
+
+    def as_it_stands(self, tree: str, outline: Change) -> Verdict:
+        """The tests before any edit. Raises `Impossible` if no edit could be shown to pass them."""
+        checks = self._checks([outline])
+        report = self.tester.run(checks, Run(tree))
+        if not report.problem and not report.having("passed", "failed", "error", "xfailed", "xpassed"):
+            raise Impossible(
+                "no test ran, and no tests is not a pass; add one, set --test-cmd, "
+                "or put an example such as `f(1) == 2` in the comment"
+            )
+        lacking = [re.search(r"No module named '?([\w.]+)", report.tests[test].detail) for test in report.red]
+        if lacking and all(lacking) and lacking[0] and not report.having("passed"):
+            module = lacking[0][1].partition(".")[0]
+            if not self.project.module_file("", module):
+                raise Impossible(f"the tests cannot import `{module}`; install the project's dependencies")
+        return Verdict(tree, tree, (outline,), checks, report, report)
+
+    def compare(self, base: str, changes: Sequence[Change]) -> Verdict:
+        """Raises `Rejected` if the changes do not fit `base`, or make anything worse."""
+        edits = [edit for change in changes for edit in change.edits]
+        tree = edited_tree(self.repo, base, edits)
+        self._check_files(base, tree, edits)
+        checks = self._checks(changes)
+        before = self.tester.run(checks, Run(base))
+        # Tests that could not start say nothing of how long they take.
+        seconds = _time_limit(30 if _hides_tests(before) and before.seconds < 30 else before.seconds)
+        if first := self.first_tests(base, edits, checks, before):
+            quick = self.tester.run(checks, Run(tree, first, fail_fast=True), seconds)
+            self._check_run(before, quick)
+            if any(test in first for test in quick.having("failed")):
+                return Verdict(base, tree, tuple(changes), checks, before, quick, is_whole=False)
+        after = self.tester.run(checks, Run(tree), seconds)
+        if satisfied := [test for test in after.having("xpassed") if test in before.having("xfailed")]:
+            removals = tuple(marker_removals(self.project, tree, satisfied))
+            changes = [*changes[:-1], replace(changes[-1], edits=changes[-1].edits + removals)]
+            tree = edited_tree(self.repo, tree, removals)
+            after = self.tester.run(checks, Run(tree), seconds)
+        self._check_run(before, after)
+        _check_none_lost(before, after)
+        return Verdict(base, tree, tuple(changes), checks, before, after)
+
+    def retest(self, verdict: Verdict, tree: str) -> None:
+        """Raises `Rejected` unless another tree does as well as the one that was judged."""
+        report = self.tester.run(verdict.checks, Run(tree), verdict.seconds)
+        self._check_run(verdict.after, report)
+        _check_none_lost(verdict.after, report)
+
+    def _check_files(self, base: str, tree: str, edits: Sequence[FileEdit]) -> None:
+        """An edit replayed on another version of its file may lack something there."""
+        paths = [edit.path for edit in edits]
+        old, new = self.repo.read_all(base, paths), self.repo.read_all(tree, paths)
+        for edit in edits:
+            before, after = (parse(edit.path, decode(files[edit.path] or b"")) for files in (old, new))
+            if after.text == edit.after:
+                continue
+            if error := syntax_error(after, before):
+                raise Rejected(f"{edit.path} does not parse there: {error}")
+            if after.language is PYTHON and (names := undefined_names(before, after)):
+                raise Rejected(f"`{names[0]}` is not defined there")
+
+    def first_tests(self, base: str, edits: Sequence[FileEdit], checks: Checks, before: Report) -> tuple[str, ...]:
+        """In a slow suite, the tests that reach the edits' functions."""
+        is_worth_it = before.seconds > SLOW_SUITE and len(before.tests) > 1 and not _hides_tests(before)
+        tree = self.probed(base, edits) if is_worth_it else None
+        return tuple(_reached(before, self.tester.run(checks, Run(tree), _time_limit(before.seconds)))) if tree else ()
+
+    def probed(self, tree: str, edits: Sequence[FileEdit], *, armed: bool = True) -> str | None:
+        """`tree` with a probe in the edits' functions, or None if it has none of them."""
+        keys: dict[str, list[str]] = {}
+        for edit in edits:
+            keys.setdefault(edit.path, []).extend(edit.probes)
+        probes = []
+        for path, data in self.repo.read_all(tree, list(keys)).items():
+            source = parse(path, decode(data or b""))
+            if text := sabotaged(source, list(dict.fromkeys(keys[path])), armed=armed):
+                probes.append(FileEdit(path, source.text, text))
+        return edited_tree(self.repo, tree, probes) if probes else None
+
+    def reaching(self, verdict: Verdict, change: Change, tests: Sequence[str]) -> list[str]:
+        """Which of some tests that still fail are the change's own concern. In doubt, they are."""
+        if not tests or not verdict.is_whole:
+            return list(tests)
+        names = [os.path.basename(edit.path) for edit in change.edits]
+        own = {
+            test
+            for test in tests
+            if test.endswith(COMMAND)
+            or (test.startswith(EXAMPLE) and any(one_line(e.code, 80) in test for e in change.examples))
+            or (
+                verdict.after.tests[test].status == "error"
+                and any(n in verdict.after.tests[test].detail for n in names)
+            )
+        }
+        # The probe on the base serves every candidate, so it is asked first.
+        runs = ((verdict.base, verdict.before, ()), (verdict.tree, verdict.after, tuple(tests)))
+        for base, plain, only in runs:
+            tree = None if own else self.probed(base, change.edits)
+            if tree and not plain.problem:
+                own = set(_reached(plain, self.tester.run(verdict.checks, Run(tree, only), verdict.seconds))) & set(
+                    tests
+                )
+        if not own and not any(edit.probes for edit in change.edits) and not verdict.fixed and not change.docs_only:
+            return list(tests)
+        return sorted((test for test in tests if test in own), key=lambda test: test.startswith(EXAMPLE))
+
+    def failure(self, report: Report, tests: Sequence[str], verb: str) -> TestsFailed:
+        message = report.tests[tests[0]].message
+        reason = f"{listing(tests)} {verb}: {one_line(message, 160)}".removesuffix(": ")
+        return TestsFailed(reason + self.advice(report, tests), message, report.output)
+
+    def advice(self, report: Report, tests: Sequence[str]) -> str:
+        """The setting to change, where failures look like the doing of the tests' containment."""
+        text = "\n".join(report.tests[test].message + report.tests[test].detail for test in tests)
+        withheld = [name for name in os.environ if name not in self.project.env and len(name) > 3]
+        if name := next((name for name in withheld if re.search(rf"\b{re.escape(name)}\b", text)), None):
+            return f"; tests do not see the variable {name} unless pass_env names it"
+        advice = sandbox_advice(text, self.repo.root) if self.tester.sandbox else ""
+        return advice and f"; {advice}"
+
+    def _check_run(self, before: Report, after: Report) -> None:
+        if after.problem:
+            raise TestsFailed(after.problem, "The code did not finish.", after.output)
+        if rewritten := sorted(after.touched - before.touched):
+            raise TestsFailed(f"the edit writes to {listing(rewritten)} while the tests run", "", after.output)
+        known = {*before.red, *(set(after.tests) - set(before.tests) if _hides_tests(before) else ())}
+        if broken := [test for test in after.red if test not in known]:
+            raise self.failure(after, broken, "fails with the edit")
+
+
+def _check_none_lost(before: Report, after: Report) -> None:
+    # A parameter may be random, so tests are counted by their name without it.
+    now = Counter(test.partition("[")[0] for test in after.having("passed", "failed"))
+    then = Counter(test.partition("[")[0] for test in before.having("passed", "failed"))
+    ran = before.having("passed", "failed")
+    gone = [t for t in ran if not after.passed(t) and t not in after.red and not t.endswith(COMMAND)]
+    gone = [t for t in gone if not t.startswith(EXAMPLE) or before.passed(t)]
+    if lost := [t for t in gone if t in after.tests or now[t.partition("[")[0]] < then[t.partition("[")[0]]]:
+        raise TestsFailed(f"with the edit, {listing(lost)} is skipped or gone", "", after.output)
+    was_by_test = any(not test.endswith(COMMAND) for test in before.tests)
+    if not after.having("passed") and not after.red:
+        raise TestsFailed("no test passes with the edit", "", after.output)
+    if was_by_test and all(test.endswith(COMMAND) for test in after.tests) and not after.red:
+        raise TestsFailed("with the edit, the tests report no results", "", after.output)
+
+
+def _reached(plain: Report, probed: Report) -> list[str]:
+    """The tests whose outcome the probe changed."""
+
+    def gist(result: Result) -> tuple[str, str]:
+        return result.status, re.sub(r"0x[0-9a-f]+|\d+|/tmp\S*", "", result.message)
+
+    return [
+        test
+        for test, result in probed.tests.items()
+        if result.status != "passed" and test in plain.tests
+        if shows_probe(result) or gist(result) != gist(plain.tests[test])
+    ]

@@ -1,0 +1,1 @@
+"""Test runners: how to detect each, start it, and read its results."""

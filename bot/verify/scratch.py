@@ -1,0 +1,165 @@
+"""The checkout in which candidates run. There is one for each working tree, and it is reused."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from bot.config import cache_folder
+from bot.git.repo import GitError, Repo, nul_split, run_git
+from bot.git.trees import ignored_paths
+
+COPIED_FILES, COPIED_BYTES = (200, 5_000_000)  # smaller ignored things are copied, so that tests may write to them
+_NOT_NEEDED = re.compile(r"__pycache__|.*\.py[co]|\.\w*_cache|\.hypothesis|\.coverage.*|\.tox|\.nox|\.DS_Store")
+_SECRET = re.compile(
+    r"\.env(?:rc|\..*)?|.*\.(?:env|pem|key|p12|tfvars|tfstate)|\.(?:netrc|npmrc|pypirc|aws|ssh)|id_[a-z0-9]+"
+    r"|\.?(?:secrets?|credentials?)(?:\.(?:json|ya?ml|toml|txt))?",
+    re.IGNORECASE,
+)
+_PLAIN = ("core.sparseCheckout", "core.fsmonitor", "core.splitIndex", "core.ignoreStat", "submodule.recurse")
+
+
+def remove_folder(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # tests leave read-only folders
+        subprocess.run(["chmod", "-R", "u+rwX", str(folder)], capture_output=True)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class Scratch:
+    """It lies in the user's cache: below the project, test runners would find the project's own files above them."""
+
+    def __init__(self, repo: Repo, readable: Sequence[str] = ()) -> None:
+        self.repo = repo
+        self._readable = {os.path.normpath(path) for path in readable}
+        checkouts = cache_folder().resolve() / "checkouts"
+        self.home = checkouts / hashlib.sha256(os.fsencode(repo.git_dir)).hexdigest()[:16]
+        self.root = self.home / "tree" / (repo.root.name or "root")
+        self._git_dir = repo.state / "checkout"
+        self.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (self.home / "owner").write_bytes(os.fsencode(repo.git_dir))
+        for owner in checkouts.glob("*/owner"):
+            with suppress(FileNotFoundError):
+                if (path := owner.read_bytes()) and not os.path.exists(path):
+                    remove_folder(owner.parent)
+        for lock in self._git_dir.glob("*.lock"):  # of a killed run; this one holds the bot's own lock
+            lock.unlink()
+
+    def git(self, *arguments: str) -> bytes:
+        """Git with the user's configuration and objects, but the scratch files and an index of their own."""
+        return _git(self.root, self._git_dir, self._git_dir / "index", *arguments)
+
+    def check_out(self, tree: str, caches: Sequence[str] = ()) -> None:
+        """Leaves exactly the files of `tree`, and the build caches that match the patterns."""
+        for name in ("refs", *(["reftable"] if (self.repo.common_dir / "reftable").exists() else [])):
+            (self._git_dir / name).mkdir(parents=True, exist_ok=True)
+        (self._git_dir / "commondir").write_bytes(os.fsencode(self.repo.common_dir) + b"\n")
+        head = self.repo.branch()
+        (self._git_dir / "HEAD").write_bytes(os.fsencode(f"ref: {head}\n" if head else f"{self.repo.head()}\n"))
+        self._remove_dot_git()
+        try:
+            self._fill(self.root, self._git_dir, self.repo.root, tree, caches)
+        except GitError:  # whatever a test or a crash has left, start afresh
+            remove_folder(self.root)
+            for index in self._git_dir.glob("index*"):
+                index.unlink()
+            self._fill(self.root, self._git_dir, self.repo.root, tree, caches)
+
+    def _fill(self, folder: Path, git_dir: Path, original: Path, tree: str, caches: Sequence[str]) -> None:
+        name = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+        index = self._git_dir / ("index" if folder == self.root else f"index-{name}")
+        folder.mkdir(parents=True, exist_ok=True)
+        _git(folder, git_dir, index, "read-tree", "--reset", "-u", tree)
+        _git(folder, git_dir, index, "clean", "-qffdx", *(f"--exclude={pattern}" for pattern in caches))
+        if (folder / ".gitmodules").exists():
+            for entry in nul_split(_git(folder, git_dir, index, "ls-files", "--stage", "-z")):
+                details, path = entry.split("\t", 1)
+                if details.startswith("160000") and (original / path / ".git").exists():
+                    module = os.fsdecode(run_git(original / path, "rev-parse", "--absolute-git-dir")).strip()
+                    self._fill(folder / path, Path(module), original / path, details.split()[1], caches)
+
+    def _remove_dot_git(self) -> None:
+        dot_git = self.root / ".git"
+        if dot_git.is_dir() and not dot_git.is_symlink():
+            remove_folder(dot_git)
+        else:
+            dot_git.unlink(missing_ok=True)
+
+    def join_repository(self) -> None:
+        """For the user's hooks, which should see the real configuration and branch."""
+        (self.root / ".git").write_bytes(b"gitdir: " + os.fsencode(self._git_dir) + b"\n")
+
+    def isolate_repository(self) -> dict[str, Path]:
+        """For tests: a repository with the history but none of the configuration, so with no token in it."""
+        dot_git = self.root / ".git"
+        for name in ("objects/info", "refs"):
+            (dot_git / name).mkdir(parents=True)
+        head = self.repo.head()
+        (dot_git / "HEAD").write_text(f"{head or 'ref: refs/heads/main'}\n")
+        (dot_git / "objects/info/alternates").write_text("../borrowed\n")
+        if head and len(head) == 64:
+            (dot_git / "config").write_text("[core]\nrepositoryformatversion=1\n[extensions]\nobjectformat=sha256\n")
+        shutil.copy2(self._git_dir / "index", dot_git / "index")
+        for name in ("shallow", "packed-refs"):
+            if (self.repo.common_dir / name).exists():
+                shutil.copy(self.repo.common_dir / name, dot_git / name)
+        return {".git/borrowed": self.repo.common_dir / "objects"}
+
+    @cached_property
+    def _ignored(self) -> dict[str, bool]:
+        """The ignored things that tests may need, and whether each is small."""
+        return {
+            path: _is_small(self.repo.root / path)
+            for path in ignored_paths(self.repo)
+            if not _NOT_NEEDED.fullmatch(name := os.path.basename(path))
+            if path in self._readable or not _SECRET.fullmatch(name) or (self.repo.root / path / "pyvenv.cfg").exists()
+            if not self.home.is_relative_to(self.repo.root / path)
+        }
+
+    def lend_ignored(self, caches: Sequence[str] = ()) -> dict[str, Path]:
+        """Copies the small ignored things. Returns the large ones, such as `.venv`, to be mounted or linked."""
+        large = {}
+        for path, is_small in self._ignored.items():
+            original, copy = self.repo.root / path, self.root / path
+            is_cache = any(Path(path).match(pattern) for pattern in caches)
+            if is_cache or os.path.lexists(copy) or not copy.parent.is_dir() or not original.exists():
+                continue
+            if not is_small:
+                large[path] = original.resolve()
+            elif original.is_dir():
+                with suppress(shutil.Error):  # sockets and the like
+                    shutil.copytree(original, copy, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
+            elif original.is_file():
+                shutil.copy2(original, copy)
+        return large
+
+    def link(self, lent: dict[str, Path]) -> None:
+        for path, original in lent.items():
+            (self.root / path).symlink_to(original)
+
+    def stamps(self) -> dict[str, tuple[int, int]]:
+        """For each tracked file, something that changes whenever it is written, even if it is put back."""
+        found = {}
+        for path in nul_split(self.git("ls-files", "-z")):
+            with suppress(OSError):
+                status = os.lstat(f"{self.root}/{path}")
+                found[path] = (status.st_ctime_ns, status.st_size)
+        return found
+
+
+def _git(folder: Path, git_dir: Path, index: Path, *arguments: str) -> bytes:
+    env = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(index)}
+    return run_git(folder, *(word for name in _PLAIN for word in ("-c", f"{name}=false")), *arguments, env=env)
+
+
+def _is_small(path: Path) -> bool:
+    if path.name == "node_modules" or (path / "pyvenv.cfg").exists():
+        return False
+    files = list(islice(path.rglob("*"), COPIED_FILES + 1)) if path.is_dir() else [path]
+    return len(files) <= COPIED_FILES and sum(file.lstat().st_size for file in files) <= COPIED_BYTES

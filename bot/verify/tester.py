@@ -1,0 +1,179 @@
+"""Runs a tree's tests and examples in the scratch checkout."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from bot.config import Settings
+from bot.deadline import Deadline
+from bot.errors import BotError
+from bot.progress import Progress
+from bot.tasks.examples import Example
+from bot.text import one_line
+from bot.verify.interpreter import DRIVERS
+from bot.verify.process import Finished, Limits, run_limited
+from bot.verify.project import Project, Suite
+from bot.verify.report import COMMAND, EXAMPLE, Report, Result
+from bot.verify.runners.base import Order
+from bot.verify.runners.python import Driven
+from bot.verify.sandbox import Sandbox, find_sandbox, toolchain_paths
+from bot.verify.scratch import Scratch, remove_folder
+
+KEPT_OUTPUT = 20_000
+EXAMPLE_SECONDS = 20
+PYTEST_FOUND_NOTHING = 5
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Everything that judges a change."""
+
+    suites: tuple[Suite, ...]
+    examples: tuple[Example, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    tree: str
+    only: tuple[str, ...] = ()
+    fail_fast: bool = False
+    repeat: int = 0  # runs that are alike, this included, are made only once
+
+
+class Tester:
+    def __init__(self, project: Project, settings: Settings, progress: Progress, deadline: Deadline) -> None:
+        self.project = project
+        self.seconds = 0.0  # spent in tests so far
+        self._settings = settings
+        self._progress = progress
+        self._deadline = deadline
+        self._done: dict[tuple[object, Run], Report] = {}
+
+    @cached_property
+    def scratch(self) -> Scratch:
+        return Scratch(self.project.repo, self._settings.test_reads)
+
+    @cached_property
+    def sandbox(self) -> Sandbox | None:
+        sandbox, reason = find_sandbox(self._settings.sandbox)
+        if not sandbox:
+            self._progress.note(f"no sandbox: {reason}. Model-written code runs with your rights.")
+        return sandbox
+
+    def run(self, checks: Checks, run: Run, seconds: float | None = None) -> Report:
+        """`seconds` can only shorten the configured time limit."""
+        limit = min(seconds or self._settings.test_timeout, self._settings.test_timeout)
+        tests = [test for test in run.only if not test.startswith(EXAMPLE)]
+        report = Report()
+        for suite in checks.suites if tests or not run.only else ():
+            part = replace(run, only=tuple(tests))
+            if (suite, part) not in self._done:
+                self._done[suite, part] = self._run_suite(suite, part, limit)
+            report += self._done[suite, part]
+        if checks.examples and (len(tests) < len(run.only) or not run.only):
+            part = Run(run.tree, repeat=run.repeat)
+            if (checks.examples, part) not in self._done:
+                self._done[checks.examples, part] = self._run_examples(checks, part)
+            report += self._done[checks.examples, part]
+        return report
+
+    def _run_suite(self, suite: Suite, run: Run, seconds: float) -> Report:
+        only = [test.removeprefix(suite.folder) for test in run.only if not test.endswith(COMMAND)]
+        report, finished = self._execute(suite, replace(run, only=tuple(only)), seconds)
+        if finished.code in (126, 127) and report is None:
+            raise BotError(
+                f"the test command `{suite.command}` could not start: {one_line(finished.output, 200)}",
+                "Correct it with --test-cmd. If the sandbox hides it, add its folder to test_reads.",
+            )
+        tests = dict(report.tests) if report else {}
+        found_nothing = report is not None and not tests and finished.code == PYTEST_FOUND_NOTHING
+        if report is None or (finished.code and not report.red and not report.problem and not found_nothing):
+            tail = finished.output[-3000:]
+            tests[COMMAND] = Result("failed" if finished.code else "passed", tail[-800:].strip(), tail)
+        return self._report({suite.folder + test: result for test, result in tests.items()}, report, finished)
+
+    def _run_examples(self, checks: Checks, run: Run) -> Report:
+        folder = checks.suites[0].folder if checks.suites else ""
+        if not (interpreter := self.project.interpreter(folder)):
+            raise BotError("no Python was found for the task's examples", "Activate the project's environment.")
+        names: list[str] = []
+        for example in checks.examples:
+            name = f"{EXAMPLE}`{one_line(example.code, 80)}`"
+            names.append(f"{name} ({len(names) + 1})" if name in names else name)
+        examples = [
+            asdict(example) | {"name": name, "path": os.path.relpath(example.path, folder or ".")}
+            for example, name in zip(checks.examples, names, strict=True)
+        ]
+        suite = Suite(folder, shlex.join([str(interpreter.executable), str(DRIVERS / "bot_examples.py")]), Driven())
+        caches = [pattern for other in checks.suites for pattern in other.runner.caches]
+        report, finished = self._execute(
+            suite, run, min(EXAMPLE_SECONDS, self._settings.test_timeout), examples, caches
+        )
+        report = report or Report(problem="the examples could not run")
+        return self._report(dict(report.tests), report, finished)
+
+    def _report(self, tests: dict[str, Result], report: Report | None, finished: Finished) -> Report:
+        problem = report.problem if report else ""
+        if finished.exceeded:
+            problem = f"the tests went over {finished.exceeded}{problem.removeprefix('the tests stopped early')}"
+        return Report(tests, problem, finished.output[-KEPT_OUTPUT:], finished.seconds, finished.touched)
+
+    def _execute(
+        self,
+        suite: Suite,
+        run: Run,
+        seconds: float,
+        examples: Sequence[dict[str, str]] = (),
+        caches: Sequence[str] = (),
+    ) -> tuple[Report | None, Finished]:
+        scratch, root = self.scratch, self.project.repo.root
+        caches = [*caches, *suite.runner.caches]
+        scratch.check_out(run.tree, caches)
+        lent = scratch.lend_ignored(caches) | scratch.isolate_repository()
+        temporary = scratch.home / "tmp"
+        remove_folder(temporary)
+        order = Order(
+            temporary / "run", scratch.home / "cache", scratch.root / suite.folder, run.only, run.fail_fast, examples
+        )
+        for folder in (order.folder, order.cache, order.cwd):
+            folder.mkdir(parents=True, exist_ok=True)
+        launch = suite.runner.launch(suite.command, order)
+        # In the sandbox the checkout takes the place of the user's own, so paths that name that one lead here.
+        python = self.project.python_env(suite.folder, root if self.sandbox else scratch.root)
+        env = {**self.project.env, **python, **launch.env}
+        command = ["/bin/sh", "-c", launch.command]
+        if self.sandbox:
+            command = [*self._contain(self.sandbox, suite, order, env, lent), *command]
+        else:
+            scratch.link(lent)
+        before = scratch.stamps()
+        limits = Limits(seconds, self._settings.test_memory, self._deadline)
+        finished = run_limited(command, order.cwd, env, limits, temporary / "output")
+        self.seconds += finished.seconds
+        if self.sandbox and finished.output.startswith("bwrap: "):
+            raise BotError(f"the sandbox could not start: {one_line(finished.output, 200)}", "Set --sandbox off.")
+        after = scratch.stamps()
+        touched = frozenset(path for path in before if before[path] != after.get(path))
+        for path in touched:
+            file = scratch.root / path
+            with suppress(OSError):  # git could take a same-second rewrite for the original
+                if file.parent.resolve().is_relative_to(scratch.root):
+                    file.unlink()
+        return suite.runner.read(order, finished), replace(finished, touched=touched)
+
+    def _contain(
+        self, sandbox: Sandbox, suite: Suite, order: Order, env: dict[str, str], lent: dict[str, Path]
+    ) -> list[str]:
+        repo, interpreter = self.project.repo, self.project.interpreter(suite.folder)
+        readable = [DRIVERS, *toolchain_paths(env, suite.command), *(interpreter.paths if interpreter else ())]
+        readable += [repo.root / Path(path).expanduser() for path in self._settings.test_reads]
+        mounts = {repo.root: ["--bind", str(self.scratch.root)]}
+        mounts |= {folder: ["--bind", str(folder)] for folder in (order.folder, order.cache)}
+        mounts |= {repo.root / path: ["--ro-bind", str(original)] for path, original in lent.items()}
+        if not repo.common_dir.is_relative_to(repo.root):
+            mounts[repo.common_dir] = ["--tmpfs"]
+        return sandbox.command(self.scratch.home / "tmp" / "hidden", readable, mounts, repo.root / suite.folder)
