@@ -30,7 +30,9 @@ class Delivery:
 
 
 class Destination(Protocol):
-    tree: str  # what the next candidate is written for and tested on
+    @property
+    def tree(self) -> str:
+        """What the next candidate is written for and tested on."""
 
     def deliver(self, verdict: Verdict) -> Delivery:
         """Raises `Undeliverable`, and then has changed nothing."""

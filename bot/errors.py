@@ -30,3 +30,7 @@ class Impossible(Exception):
 
 class Undeliverable(Exception):
     """A verified edit cannot be committed or written now, so it is held."""
+
+
+class RunEnded(Undeliverable):
+    """Nor can any later one, so the run ends."""

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 from bot.authors.base import Author, Draft, Feedback
 from bot.delivery import Delivery, Destination
 from bot.edit.change import Change
-from bot.errors import BotError, Impossible, Rejected, Undeliverable
-from bot.git.landing import BranchMoved
+from bot.errors import BotError, Impossible, Rejected, RunEnded, Undeliverable
 from bot.git.trees import edited_tree, tree_diff
 from bot.progress import Progress
 from bot.results import Attempt, Outcome, Usage
@@ -74,8 +73,8 @@ class Pipeline:
                         self._work(job, min(limit, self._attempts))
             self._settle_what_waits()
             ending = ""
-        except BranchMoved as moved:
-            ending = str(moved)
+        except RunEnded as ended:
+            ending = str(ended)
         except BotError as error:
             ending = str(error)
             raise
@@ -155,7 +154,7 @@ class Pipeline:
             delivery = self._destination.deliver(verdict)
         except Undeliverable as obstacle:
             job.best, job.obstacle = verdict, str(obstacle)
-            if isinstance(obstacle, BranchMoved):
+            if isinstance(obstacle, RunEnded):
                 raise
             if not verdict.red:
                 self._give_up(job, "")

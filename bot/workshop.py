@@ -9,6 +9,7 @@ from bot.authors.writer import EditWriter
 from bot.config import Settings
 from bot.deadline import NEVER, Deadline
 from bot.delivery import Destination
+from bot.errors import BotError
 from bot.git.landing import recover
 from bot.git.repo import Repo
 from bot.git.state import locked
@@ -17,7 +18,7 @@ from bot.model.client import Model
 from bot.pipeline import Pipeline
 from bot.progress import Progress
 from bot.results import Outcome
-from bot.tasks.task import Task
+from bot.tasks.task import Place, Task
 from bot.verify.evidence import Gate
 from bot.verify.judge import Judge
 from bot.verify.project import Project
@@ -49,6 +50,10 @@ class Workshop:
             self.record(Outcome(task, "skipped", "it is a question"))
         edits = [task for task in tasks[:most] if not task.question]
         self.do([CommentAuthor(task, self.project, self.writer()) for task in edits], destination)
+
+    def do_request(self, text: str, destination: Destination, places: Sequence[Place] = ()) -> None:
+        """Answers a written question, or makes the change that a written request asks for."""
+        raise BotError("written requests are not supported yet", "Write a task comment instead.")
 
     def do(self, authors: Sequence[Author], destination: Destination) -> None:
         Pipeline(self.gate, destination, self.settings.attempts, self.progress, self.record).run(authors)

@@ -16,10 +16,16 @@ from bot.errors import BotError
 COMMANDS = {
     "apply": "apply:apply",
     "list": "list:list_tasks",
+    "ask": "ask:ask",
     "log": "history:log",
     "show": "history:show",
     "accept": "amend:accept",
     "undo": "amend:undo",
+    "init": "init:init",
+    "doctor": "doctor:doctor",
+    "demo": "demo:demo",
+    "hook": "hook:hook",
+    "action": "action:action",
 }
 
 

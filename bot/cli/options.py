@@ -10,7 +10,7 @@ from bot.git.repo import Repo
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-MODEL_SETTINGS = ("url", "model", "window", "stall_timeout")
+MODEL_SETTINGS = ("url", "model", "plan_model", "window", "stall_timeout")
 TEST_SETTINGS = ("test_cmd", "test_timeout", "test_memory", "allow_known_failures", "sandbox", "pass_env", "test_reads")
 RUN_SETTINGS = (*MODEL_SETTINGS, "edit_format", "attempts", "max_tasks", "require", *TEST_SETTINGS)
 

@@ -33,11 +33,11 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def print_diff(diff: str) -> None:
+def print_diff(diff: str, *, err: bool = False) -> None:
     for line in printable(diff).removesuffix("\n").split("\n") if diff else ():
         if not line.startswith(("diff --git ", "index ")):
             is_header = line.startswith(("--- ", "+++ "))
-            click.echo(styled(line, None if is_header else _DIFF_COLOURS.get(line[:1]), bold=is_header))
+            click.echo(styled(line, None if is_header else _DIFF_COLOURS.get(line[:1]), bold=is_header), err=err)
 
 
 def place_of(task: Task) -> str:

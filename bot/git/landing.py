@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 
 from bot.edit.change import Conflict, FileEdit, replay
-from bot.errors import BotError, Undeliverable
+from bot.errors import BotError, RunEnded
 from bot.git.repo import GitError, Repo, nul_join, nul_split
 from bot.git.state import write_whole
 from bot.text import decode
@@ -27,7 +27,7 @@ class Position:
         return cls(repo.branch(), repo.head())
 
 
-class BranchMoved(Undeliverable):
+class BranchMoved(RunEnded):
     def __init__(self) -> None:
         super().__init__("the branch moved during the run")
 

@@ -11,7 +11,7 @@ from bot.git.repo import Repo
 from bot.syntax.source import parse
 from bot.tasks.locate import locate, tasks_in
 from bot.tasks.markers import ANY_GREP
-from bot.tasks.task import Task
+from bot.tasks.task import Place, Task
 from bot.text import decode
 
 MAX_FILE_BYTES = 2_000_000
@@ -36,8 +36,8 @@ class Found:
 
 def find_tasks(repo: Repo, places: Sequence[str] = (), since: str | None = None) -> Found:
     """The tasks in the working tree: all, those at `PATH[:LINE]` places, or those added since a revision."""
-    wanted = [_place(repo, place) for place in places]
-    paths = repo.grep(ANY_GREP, [path for path, _ in wanted])
+    wanted = [read_place(repo, place) for place in places]
+    paths = repo.grep(ANY_GREP, [place.path for place in wanted])
     skipped = []
     files = []
     for path in own_files(repo, paths):
@@ -47,7 +47,7 @@ def find_tasks(repo: Repo, places: Sequence[str] = (), since: str | None = None)
             files.append(path)
     tasks = tasks_of((path, (repo.root / path).read_bytes()) for path in files)
     if wanted:
-        tasks = [task for task in tasks if any(_is_at(repo, task, *place) for place in wanted)]
+        tasks = [task for task in tasks if any(_is_at(repo, task, place.path, place.line) for place in wanted)]
     if since:
         tasks = added_since(repo, tasks, repo.resolve(since))
     return Found(tasks, skipped)
@@ -77,7 +77,8 @@ def added_since(repo: Repo, tasks: list[Task], commit: str) -> list[Task]:
     return [task for task in tasks if task.id not in old]
 
 
-def _place(repo: Repo, place: str) -> tuple[str, int | None]:
+def read_place(repo: Repo, place: str) -> Place:
+    """Reads `PATH[:LINE]` as typed in the current folder."""
     name, _, line = place.rpartition(":")
     if not name or not line.isdecimal() or os.path.lexists(place):
         name, line = place, ""
@@ -90,7 +91,7 @@ def _place(repo: Repo, place: str) -> tuple[str, int | None]:
         with file.open("rb") as stream:
             if b"\0" in stream.read(8000):
                 raise BotError(f"{name} is binary or UTF-16", "If it is source code, save it as UTF-8.")
-    return file.relative_to(repo.root).as_posix(), int(line) if line else None
+    return Place(file.relative_to(repo.root).as_posix(), int(line) if line else None)
 
 
 def _is_at(repo: Repo, task: Task, path: str, line: int | None) -> bool:

@@ -45,6 +45,15 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Place:
+    """A file or folder that the user points at, or some of a file's lines, counted from 1."""
+
+    path: str
+    line: int | None = None
+    last_line: int | None = None
+
+
+@dataclass(frozen=True)
 class Target:
     """A symbol, a region of lines or, where `start == end`, a place for new code."""
 
