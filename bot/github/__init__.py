@@ -1,0 +1,1 @@
+"""The GitHub Action: events, permissions, pushes and replies."""

@@ -1,0 +1,73 @@
+"""What the hook does once a staged file may hold a task."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from bot.cli.options import open_repository
+from bot.cli.output import Terminal, place_of
+from bot.deadline import Deadline
+from bot.errors import BotError, OutOfTime
+from bot.git.repo import Repo
+from bot.git.trees import staged_tree
+from bot.hook.memory import Memory
+from bot.hook.unstaged import BesideUnstagedWork
+from bot.tasks.stored import addressed_tasks
+from bot.tasks.task import Task
+from bot.text import one_line
+from bot.workshop import Workshop, open_workshop
+
+
+def check_staged(paths: Sequence[str]) -> int:
+    tasks = addressed_tasks(Repo(), "", paths)
+    for task in tasks:
+        click.echo(f"{place_of(task)}: {one_line(task.text, 200)}")
+    if tasks:
+        click.echo("These tasks are addressed to the bot. Run `bot apply`, or remove the comments.", err=True)
+    return int(bool(tasks))
+
+
+def apply_staged(paths: Sequence[str], flags: Mapping[str, Any]) -> int:
+    """Only a written edit stops the commit. Whatever else goes wrong is told, and lets it pass."""
+    terminal = Terminal()
+    try:
+        repo, settings = open_repository(flags)
+        deadline = Deadline.after(settings.hook_seconds)
+        if tasks := addressed_tasks(repo, "", paths):
+            repo.require_idle()
+            with open_workshop(repo, settings, terminal, "hook", deadline) as workshop:
+                _do_new_tasks(workshop, tasks)
+    except (BotError, OSError) as error:
+        terminal.note(f"bot: tasks are left undone: {error}")
+        terminal.note(f"hint: {error.hint if isinstance(error, BotError) else 'Put that right and run `bot apply`.'}")
+    finally:
+        terminal.pause()
+    for outcome in terminal.outcomes:
+        if outcome.status == "held":
+            terminal.note(f"bot: after your commit, `bot accept {outcome.task.id}` commits the held edit.")
+        elif outcome.status == "failed":
+            terminal.note(f"bot: `bot show {outcome.task.id}` shows the failed attempts.")
+    if written := any(outcome.status == "applied" for outcome in terminal.outcomes):
+        terminal.note("bot: the commit is stopped for your review. Stage what you want to keep, and commit again.")
+    return int(written)
+
+
+def _do_new_tasks(workshop: Workshop, tasks: Sequence[Task]) -> None:
+    tree = staged_tree(workshop.repo)
+    memory = Memory(workshop.repo, tree, workshop.settings)
+    new = []
+    for task in tasks:
+        if past := memory.recall(task):
+            workshop.progress.note(f"bot: leaving {task.id} {place_of(task)}: {past}. `bot apply` tries again.")
+        else:
+            new.append(task)
+    if not new:
+        return
+    try:
+        workshop.do_tasks(new, BesideUnstagedWork(workshop.gate, tree))
+    except OutOfTime:
+        memory.keep_overdue(new[: workshop.settings.max_tasks])
+        raise
+    finally:
+        memory.keep(workshop.outcomes)
