@@ -28,13 +28,8 @@ def accept(workshop: Workshop, prefix: str) -> None:
     except (Rejected, Undeliverable) as obstacle:
         workshop.record(Outcome(held.task, "held", str(obstacle), diff=held.diff, changes=held.changes))
         return
-    verdict, commit = delivery.verdict, delivery.commit
-    for change in verdict.changes:
-        level = gate.evidence(verdict, change).level
-        reason = delivery.reason or "accepted"
-        workshop.record(
-            Outcome(change.task, delivery.status, reason, level, commit, delivery.diff(repo), changes=(change,))
-        )
+    for change in delivery.verdict.changes:
+        workshop.record(delivery.outcome(repo, change.task, gate.evidence(delivery.verdict, change)))
 
 
 def _without_doctests(change: Change) -> Change:

@@ -10,9 +10,11 @@ from bot.git.commit import Hooks, create_commit, require_identity
 from bot.git.landing import BranchMoved, Position, land, plan
 from bot.git.message import commit_message
 from bot.git.repo import Repo
-from bot.git.trees import changed_paths, edited_tree, snapshot, tree_diff
-from bot.text import decode, listing
-from bot.verify.evidence import Gate
+from bot.git.trees import changed_paths, edited_tree, edits_between, snapshot, tree_diff
+from bot.results import Outcome
+from bot.tasks.task import Task
+from bot.text import listing
+from bot.verify.evidence import Evidence, Gate
 from bot.verify.judge import Verdict
 
 
@@ -23,10 +25,18 @@ class Delivery:
     reason: str = ""
     commit: str | None = None
 
-    def diff(self, repo: Repo) -> str:
-        if self.commit:
-            return tree_diff(repo, f"{self.commit}^", self.commit)
-        return tree_diff(repo, self.verdict.base, self.verdict.tree)
+    def outcome(self, repo: Repo, task: Task, evidence: Evidence | None) -> Outcome:
+        old, new = (f"{self.commit}^", self.commit) if self.commit else (self.verdict.base, self.verdict.tree)
+        return Outcome(
+            task,
+            self.status,
+            self.reason or (evidence.describe() if evidence else ""),
+            evidence.level if evidence else None,
+            self.commit,
+            tree_diff(repo, old, new),
+            changes=self.verdict.changes,
+            reversal=tuple(edits_between(repo, new, old)) if self.status == "applied" else (),
+        )
 
 
 class Destination(Protocol):
@@ -141,13 +151,11 @@ class Branch:
 
     def _formatting(self, verdict: Verdict, tree: str, paths: list[str]) -> list[FileEdit]:
         """What the hooks changed. It is tested like any edit."""
-        changed = changed_paths(self.repo, verdict.tree, tree)
-        if not changed:
+        if tree == verdict.tree:
             return []
-        if others := [path for path in changed if path not in paths]:
+        edits = edits_between(self.repo, verdict.tree, tree)
+        if others := [edit.path for edit in edits if edit.path not in paths]:
             raise Undeliverable(f"the pre-commit hook also stages {listing(others)}, which is outside the task")
-        old, new = self.repo.read_all(verdict.tree, changed), self.repo.read_all(tree, changed)
-        edits = [FileEdit(path, decode(old[path] or b""), decode(new[path] or b"")) for path in changed]
         try:
             self.gate.judge.retest(verdict, tree)
         except Rejected as error:

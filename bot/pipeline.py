@@ -232,14 +232,10 @@ class Pipeline:
             self._finish(job, Outcome(job.author.task, "skipped" if ending else "failed", ending or job.reason))
 
     def _conclude(self, job: Job, delivery: Delivery, *, weigh: bool = True) -> None:
-        task, verdict = job.author.task, delivery.verdict
-        diff = delivery.diff(self._judge.repo)
-        outcome = Outcome(task, delivery.status, delivery.reason, None, delivery.commit, diff, changes=verdict.changes)
+        task, verdict, evidence = job.author.task, delivery.verdict, None
         with suppress(Rejected):
-            if weigh:
-                evidence = self._gate.evidence(verdict, verdict.change_for(task))
-                outcome = replace(outcome, evidence=evidence.level, reason=delivery.reason or evidence.describe())
-        self._finish(job, outcome)
+            evidence = self._gate.evidence(verdict, verdict.change_for(task)) if weigh else None
+        self._finish(job, delivery.outcome(self._judge.repo, task, evidence))
 
     def _finish(self, job: Job, outcome: Outcome) -> None:
         self._charge(job)

@@ -1,6 +1,6 @@
 """What became of a task."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from bot.edit.change import Change, FileEdit
@@ -40,7 +40,8 @@ class Outcome:
     attempts: tuple[Attempt, ...] = ()
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
-    changes: tuple[Change, ...] = ()  # what `bot accept` commits, or what `bot undo` takes back
+    changes: tuple[Change, ...] = ()  # what `bot accept` commits
+    reversal: tuple[FileEdit, ...] = ()  # what takes an applied edit out of the working tree again
 
     def as_json(self) -> dict[str, Any]:
         seconds = {"total": self.seconds, "model": self.usage.model_seconds, "tests": self.usage.test_seconds}
@@ -63,11 +64,15 @@ class Outcome:
             "attempts": tuple(Attempt(**attempt) for attempt in data["attempts"]),
             "usage": Usage(**data["usage"]),
             "changes": tuple(_change(change) for change in data["changes"]),
+            "reversal": _edits(data["reversal"]),
         }
         return cls(**(data | parts))
 
 
+def _edits(data: list[dict[str, Any]]) -> tuple[FileEdit, ...]:
+    return tuple(replace(FileEdit(**edit), probes=tuple(edit["probes"])) for edit in data)
+
+
 def _change(data: dict[str, Any]) -> Change:
-    edits = tuple(FileEdit(**(edit | {"probes": tuple(edit["probes"])})) for edit in data["edits"])
     examples = tuple(Example(**example) for example in data["examples"])
-    return Change(Task(**data["task"]), edits, data["model"], data["docs_only"], examples)
+    return Change(Task(**data["task"]), _edits(data["edits"]), data["model"], data["docs_only"], examples)

@@ -3,17 +3,15 @@
 import re
 from dataclasses import replace
 
-from bot.edit.change import FileEdit
 from bot.errors import BotError, Rejected, Undeliverable
 from bot.git.commit import create_commit, require_identity
 from bot.git.landing import Position, land, plan
 from bot.git.message import TASK_TRAILER
 from bot.git.repo import Repo
-from bot.git.trees import changed_paths, edited_tree, tree_diff
+from bot.git.trees import edited_tree, edits_between, tree_diff
 from bot.history import past_outcomes
 from bot.results import Outcome
 from bot.tasks.task import Task
-from bot.text import decode
 
 UNDONE = "undone: "  # starts the reason of the outcome that records an undo
 
@@ -39,8 +37,7 @@ def _undo_applied(repo: Repo) -> Outcome | None:
         elif outcome.status == "committed":
             break
         elif outcome.status == "applied":
-            edits = [edit for change in outcome.changes for edit in change.edits]
-            landing = plan(repo, [FileEdit(e.path, e.after, e.before) for e in reversed(edits)], staged=False)
+            landing = plan(repo, outcome.reversal, staged=False)
             if any(old != new for old, new in landing.work.values()):
                 land(repo, landing)
                 return Outcome(outcome.task, "applied", f"{UNDONE}the edit is out of the working tree again")
@@ -70,10 +67,7 @@ def _revert(repo: Repo, commit: str) -> Outcome:
     require_identity(repo)
     position = Position.of(repo)
     assert position.commit
-    paths = changed_paths(repo, f"{commit}^", commit)
-    versions = repo.read_all(commit, paths), repo.read_all(f"{commit}^", paths)
-    texts = [{path: None if data is None else decode(data) for path, data in files.items()} for files in versions]
-    edits = [FileEdit(path, texts[0][path], texts[1][path]) for path in paths]
+    edits = edits_between(repo, commit, f"{commit}^")
     tree = edited_tree(repo, repo.tree(position.commit), edits)
     shown = repo.run(
         "show", "-s", "--no-show-signature", f"--format=%s%n%(trailers:key={TASK_TRAILER},valueonly)", commit
@@ -84,6 +78,6 @@ def _revert(repo: Repo, commit: str) -> Outcome:
     land(
         repo, replace(landing, ref=position.branch or "HEAD", parent=position.commit, commit=revert, reason="bot: undo")
     )
-    task = Task(identity, paths[0] if paths else "", 0, None, subject)
+    task = Task(identity, edits[0].path if edits else "", 0, None, subject)
     diff = tree_diff(repo, position.commit, revert)
     return Outcome(task, "committed", f"{UNDONE}reverts {commit[:7]}", commit=revert, diff=diff)

@@ -8,13 +8,18 @@ from bot.syntax.languages import PYTHON
 from bot.syntax.source import Source, rows
 from bot.text import Splice, words
 
+_IMPORT_WORDS = {"import", "from", "as", "const", "let", "var", "require", "use", "using", "static", "type", "self"}
+
 
 def needed_imports(snippet: Source, used: set[str], home: Source) -> list[str]:
     """The snippet's import statements that bind a name which its code uses and `home` lacks."""
     statements = [textwrap.dedent(snippet.span(rows(n).start, rows(n).stop)) for n in snippet.nodes("import")]
     present = [home.text_of(node) for node in home.nodes("import")]
     if home.language is not PYTHON:
-        wanted = used - words("\n".join(present))
+        if home.language and home.language.import_form:
+            items = map(snippet.text_of, snippet.nodes("imported"))
+            statements = [home.language.import_form.format(item) + "\n" for item in items]
+        wanted = used - words("\n".join(present)) - _IMPORT_WORDS
         return [statement for statement in dict.fromkeys(statements) if words(statement) & wanted]
     wanted = used - {name for text in present for name in _bound(text)} - set(home.symbols)
     kept = []
@@ -62,7 +67,12 @@ def _end_of_heading(source: Source) -> int:
     comments, docstrings = source.nodes("comment"), source.nodes("docstring")
     for node in source.root.named_children:
         text, stop = source.text_of(node), rows(node).stop
-        if node.type in source.language.heading or any(node.start_byte == doc.start_byte for doc in docstrings):
+        if (
+            node.type in source.language.heading
+            or any(node.start_byte == doc.start_byte for doc in docstrings)
+            or text.rstrip(";").strip("\"'") in ("use strict", "use client", "use server")
+            or text.startswith("//!")
+        ):
             row = stop
         elif node not in comments:
             break

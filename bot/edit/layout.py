@@ -1,5 +1,7 @@
 """Makes new code sit in a file as its own code does: indentation and blank lines."""
 
+import re
+
 from bot.syntax.source import Source, rows
 from bot.text import Splice, indentation
 
@@ -10,7 +12,7 @@ def indent_unit(source: Source) -> str:
     for row, line in enumerate(source.lines):
         if line.strip() and row not in source.string_rows:
             inner = indentation(line)
-            opens = row and source.lines[row - 1].rstrip().endswith((":", "{"))
+            opens = row and re.search(r"[:{]\s*$|^\s*(?:def|class|module) [^,]*[\w)]$", source.lines[row - 1])
             if opens and len(inner) > len(outer):
                 return "\t" if inner.endswith("\t") else inner[len(outer) :]
             outer = inner

@@ -1,4 +1,4 @@
-"""Names in Python that exist nowhere. The obvious missing imports are added; the rest is refused."""
+"""Names that exist nowhere. The obvious missing imports are added; the rest is refused."""
 
 import ast
 import re
@@ -9,22 +9,9 @@ from pyflakes import checker, messages
 
 from bot.edit.imports import import_splice
 from bot.syntax.check import python_tree
+from bot.syntax.languages import PYTHON
 from bot.syntax.source import Source
 from bot.text import spliced, words
-
-_WELL_KNOWN = {
-    "collections": "Counter OrderedDict defaultdict deque namedtuple",
-    "dataclasses": "dataclass",
-    "datetime": "timedelta",
-    "decimal": "Decimal",
-    "fractions": "Fraction",
-    "functools": "lru_cache reduce",
-    "itertools": "accumulate combinations groupby permutations zip_longest",
-    "math": "ceil factorial floor gcd sqrt",
-    "pathlib": "Path",
-    "typing": "Any Callable Dict Iterable Iterator List Optional Sequence Set Tuple Union",
-}
-_HOME_MODULE = {name: module for module, names in _WELL_KNOWN.items() for name in names.split()}
 
 
 @lru_cache(maxsize=8)
@@ -38,6 +25,8 @@ def _undefined(text: str) -> frozenset[str] | None:
 
 def undefined_names(old: Source, new: Source) -> list[str]:
     """The names that `new` uses without defining, and `old` did not."""
+    if new.language is not PYTHON:
+        return _undeclared_calls(old, new)
     found = _undefined(new.text)
     if not found:
         return []
@@ -45,9 +34,19 @@ def undefined_names(old: Source, new: Source) -> list[str]:
     return sorted(found - (words(old.text) if before is None else before))
 
 
+def _undeclared_calls(old: Source, new: Source) -> list[str]:
+    """Called names that stand nowhere else in the file. Compiled languages leave this to their compiler."""
+    calls = new.nodes("call")
+    fresh = set(map(new.text_of, calls)) - words(old.text) - words(new.language.builtins if new.language else "")
+    called = {node.id for node in calls}
+    return sorted(fresh and fresh - {new.text_of(node) for _, node in new.leaves() if node.id not in called})
+
+
 def invented_attributes(old: Source, new: Source) -> list[str]:
     """Calls on `self` that nothing can answer, in a class without bases."""
-    invented = []
+    invented: list[str] = []
+    if new.language is not PYTHON:
+        return invented
     for name in set(re.findall(r"\bself\.(\w+)\(", new.text)) - words(old.text):
         holder = new.holder(new.text.count("\n", 0, new.text.index(f"self.{name}(")))
         owner = new.symbols.get(holder.parent or "") if holder else None
@@ -58,14 +57,27 @@ def invented_attributes(old: Source, new: Source) -> list[str]:
 
 
 def with_obvious_imports(old: Source, new: Source) -> str:
-    statements = []
-    for name in undefined_names(old, new):
-        if name in sys.stdlib_module_names and re.search(rf"(?<![\w.]){name}\.\w", new.text):
-            statements.append(f"import {name}\n")
-        elif name in _HOME_MODULE:
-            statements.append(f"from {_HOME_MODULE[name]} import {name}\n")
+    if not new.language:
+        return new.text
+    forms = {name: form for form, names in new.language.obvious_imports for name in names.split()}
+    if new.language is PYTHON:
+        lacking = undefined_names(old, new)
+        forms |= {name: "import {}" for name in lacking if name in sys.stdlib_module_names}
+    else:
+        imported = "".join(map(new.text_of, new.nodes("import")))
+        fresh = new.names() - old.names() - words(imported) - {symbol.name for symbol in new.symbols.values()}
+        lacking = [name for name in sorted(fresh & set(forms)) if forms[name].format("*") not in imported]
+    statements = [
+        forms[name].format(name) + "\n"
+        for name in lacking
+        if name in forms and (not forms[name].startswith(("import {", 'import "')) or _is_used_as_module(name, new))
+    ]
     statements.sort(key=lambda statement: statement.startswith("from"))
     return spliced(new.lines, [import_splice(new, statements)]) if statements else new.text
+
+
+def _is_used_as_module(name: str, source: Source) -> bool:
+    return bool(re.search(rf"(?<![\w.]){name}\.\w", source.text)) and f"{name} :=" not in source.text
 
 
 def new_imports(old: Source, new: Source) -> list[str]:

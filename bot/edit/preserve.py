@@ -66,15 +66,19 @@ def _restore_comments(new: Source, target: Target) -> str:
                 trailing[code + "\n"] = old.lines[line.row]
             else:
                 whole.add(line.row)
+    splices = [
+        Splice(start, end, [trailing[line] if trailing.get(line) in old.lines[start:end] else line for line in lines])
+        for start, end, lines in changes(old.lines, new.lines)
+    ]
+    current = split(spliced(old.lines, splices))
     splices = []
-    for start, end, lines in changes(old.lines, new.lines):
-        lines = [trailing[line] if trailing.get(line) in old.lines[start:end] else line for line in lines]
+    for start, end, lines in changes(old.lines, current):
         first = end
         while first > start and first - 1 in whole:
             first -= 1
-        lost = [line for line in old.lines[first:end] if line not in new.lines[max(0, start - 50) :]]
+        lost = [line for line in old.lines[first:end] if current.count(line) < old.lines.count(line)]
         describes_next = end < target.end and old.lines[end].strip()
-        splices.append(Splice(start, end, lines + (lost if describes_next else [])))
+        splices.append(Splice(start, end, [*lines, *(lost if describes_next else [])]))
     return spliced(old.lines, splices)
 
 

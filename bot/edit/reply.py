@@ -44,7 +44,7 @@ def _readings(reply: str, prefill: str, target: Target) -> Iterator[tuple[str, b
     for index, block in enumerate(blocks):
         if target.symbol or index == 0:
             yield block, index == 0 and not definition and not continued
-    if definition:
+    if definition and not re.search(r"(?m)^(?:@@|<{5})", reply):
         yield "\n".join(blocks[:-1]), False  # imports or helpers in a block of their own
         yield _indented_block(reply[definition.start() :]), False  # code amid prose, without fences
 
@@ -86,8 +86,7 @@ def _checked(text: str, target: Target, task: Task) -> str:
     new = parse(old.path, preserve(text, target, task))
     if error := syntax_error(new, old):
         raise Unreadable(f"the edit does not parse: {error}")
-    if old.language is PYTHON:
-        new = parse(old.path, with_obvious_imports(old, new))
+    new = parse(old.path, with_obvious_imports(old, new))
     if "\0" in new.text or new.text.count("\ufffd") > old.text.count("\ufffd"):
         raise Unreadable("the edit holds characters that are not text")
     check_scope(target, new, task)

@@ -39,8 +39,8 @@ def is_stub(source: Source, symbol: Symbol) -> bool:
     """Whether a function's body does nothing yet."""
     if symbol.kind != "function" or not symbol.body or not source.language:
         return False
-    start = source.header_end(symbol, docstring=True)
-    leaves = (node for _, node in source.leaves(symbol.line, symbol.end) if node.start_byte >= start)
+    start, end = source.header_end(symbol, docstring=True), symbol.body.end_byte
+    leaves = (node for _, node in source.leaves(symbol.line, symbol.end) if start <= node.start_byte < end)
     code = " ".join(source.text_of(node) for node in leaves).replace(" !", "!").strip("}; ")
     return len(code) < 200 and bool(_STUB.fullmatch(code.removesuffix("end").strip()))
 
@@ -57,7 +57,7 @@ def check_scope(target: Target, new: Source, task: Task) -> None:
         raise Rejected("the edit changes only comments or layout, and the task asks for behaviour")
     _check_placeholders(target, new, task)
     _check_honest(old, new, task)
-    if old.language is PYTHON and (unknown := undefined_names(old, new) + invented_attributes(old, new)):
+    if unknown := undefined_names(old, new) + invented_attributes(old, new):
         raise Rejected(f"the edit uses {listing([f'`{name}`' for name in unknown])}, which exists nowhere")
 
 

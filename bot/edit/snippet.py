@@ -21,7 +21,7 @@ def place_snippet(code: str, target: Target, *, may_be_body: bool) -> str:
     readings = [Source(home.path, code)]
     if any(home.language.member_shell) and (symbol.parent or symbol.kind == "class"):
         readings.append(Source(home.path, code.join(home.language.member_shell)))
-    for snippet in readings:
+    for snippet in sorted(readings, key=lambda reading: bool(reading.root and reading.root.has_error)):
         if match := _definition(snippet, symbol, home):
             return _replace_symbol(snippet, match, target)
     if symbol.kind == "class" and (members := _outermost(readings[-1], code)):
@@ -66,8 +66,8 @@ def _as_body(body: Source, symbol: Symbol, home: Source) -> list[Source]:
     last = home.lines[symbol.end - 1]
     closer = last if last.startswith(indent + "}") or last.strip() == "end" else indent + "}\n"
     texts = [header + "".join(lines) + (closer if home.language.braces else ""), header + body.text]
-    shell = home.language.member_shell if symbol.parent else ("", "")
-    return [Source(home.path, text.join(shell)) for text in texts]
+    texts.append(texts[0].rstrip(",\n") + "\n")  # the comma after a member of an object comes back later
+    return [Source(home.path, text.join(shell)) for text in texts for shell in (("", ""), home.language.member_shell)]
 
 
 def _replace_symbol(snippet: Source, match: Symbol, target: Target) -> str:
@@ -76,9 +76,8 @@ def _replace_symbol(snippet: Source, match: Symbol, target: Target) -> str:
     missing = {s.name for s in target.source.children(target.symbol.key)} - {s.name for s in members}
     if target.symbol.kind == "class" and missing and members:
         return _finish(snippet, members, _merged_members(snippet, members, target), target)
-    text = _finish(snippet, [match], [_replacement(snippet, match, target.symbol, target.source)], target)
-    if text == target.source.text:
-        home = target.source
+    home = target.source
+    if _tokens(snippet, match) == _tokens(home, target.symbol):
         edited = [
             f"`{key}`"
             for key, other in snippet.symbols.items()
@@ -87,7 +86,7 @@ def _replace_symbol(snippet: Source, match: Symbol, target: Target) -> str:
         ]
         if edited:
             raise Rejected(f"the reply edits {listing(edited)} instead of {target.label}")
-    return text
+    return _finish(snippet, [match], [_replacement(snippet, match, target.symbol, home)], target)
 
 
 def _tokens(source: Source, symbol: Symbol) -> list[str]:
@@ -101,6 +100,8 @@ def _replacement(snippet: Source, new: Symbol, old: Symbol, home: Source) -> Spl
     at = new.line - new.start
     if exported and not lines[at].lstrip().startswith("export "):
         lines[at] = exported[0] + lines[at].lstrip()
+    if home.lines[old.end - 1].endswith(",\n") and not lines[-1].endswith(",\n"):  # a member of an object
+        lines[-1] = lines[-1].rstrip("; \n") + ",\n"
     return Splice(old.start if at else old.line, old.end, lines)
 
 
@@ -132,6 +133,7 @@ def _finish(snippet: Source, taken: list[Symbol], splices: list[Splice], target:
     used = set().union(*(snippet.names(s.start, s.end) for s in taken))
     known = {s.name for s in [*home.children(None), *home.children(symbol.parent)]} | {s.name for s in taken}
     offered = [s for s in snippet.symbols.values() if s.parent in (None, taken[0].parent) and s.name not in known]
+    offered = [s for s in offered if s.start not in snippet.import_rows]
     helpers: list[Symbol] = []
     while more := [s for s in offered if s.name in used and s not in helpers and _is_helper(s, taken, snippet)]:
         helpers += more
@@ -143,8 +145,10 @@ def _finish(snippet: Source, taken: list[Symbol], splices: list[Splice], target:
         blocks = [reindented(snippet, s.start, s.end, indent, home) for s in methods]
         splices = [*splices, insertion(home, symbol.end, blocks, top_level=False)]
     if blocks := [reindented(snippet, s.start, s.end, "", home) for s in helpers if s not in methods]:
-        outermost = home.symbols[symbol.key.partition(".")[0]]
-        splices = [insertion(home, above_comments(home, outermost.start), blocks, top_level=True), *splices]
+        splices = [
+            insertion(home, above_comments(home, home.outermost(symbol).start), blocks, top_level=True),
+            *splices,
+        ]
     return _with_imports(snippet, used, splices, home)
 
 
@@ -161,8 +165,9 @@ def _is_helper(symbol: Symbol, taken: list[Symbol], snippet: Source) -> bool:
 def _is_member(helper: Symbol, match: Symbol, snippet: Source) -> bool:
     assert snippet.language
     through_object = re.search(rf"(?:\.|::|->){re.escape(helper.name)}\b", snippet.code(match))
-    free_functions_exist = any(snippet.language.member_shell) or not snippet.language.braces
-    return helper.parent == match.parent and bool(helper.parent or through_object or not free_functions_exist)
+    return helper.parent == match.parent and bool(
+        helper.parent or through_object or not snippet.language.free_functions
+    )
 
 
 def _with_imports(snippet: Source, used: set[str], splices: list[Splice], home: Source) -> str:

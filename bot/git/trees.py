@@ -10,6 +10,7 @@ from bot.edit.diff import unified_diff
 from bot.errors import Rejected
 from bot.git.repo import GitError, Repo, nul_join, nul_split
 from bot.git.state import temporary_folder
+from bot.text import decode
 
 MAX_UNTRACKED_BYTES = 20_000_000
 
@@ -75,6 +76,13 @@ def edited_tree(repo: Repo, tree: str, edits: Sequence[FileEdit]) -> str:
 
 def changed_paths(repo: Repo, old: str, new: str) -> list[str]:
     return nul_split(repo.raw("diff-tree", "-r", "--name-only", "--no-renames", "-z", old, new))
+
+
+def edits_between(repo: Repo, old: str, new: str) -> list[FileEdit]:
+    paths = changed_paths(repo, old, new)
+    versions = [repo.read_all(tree, paths) for tree in (old, new)]
+    before, after = ({path: None if data is None else decode(data) for path, data in v.items()} for v in versions)
+    return [FileEdit(path, before[path], after[path]) for path in paths]
 
 
 def tree_diff(repo: Repo, old: str, new: str) -> str:

@@ -24,8 +24,8 @@ def context_pieces(target: Target, task: Task, definitions: Definitions) -> list
         wanted |= set(re.findall(r"(\w+)[(`]", source.text_of(docstring)))
     imports = [(rows(node).start, source.text_of(node) + "\n") for node in source.nodes("import")]
     used = [entry for entry in imports if (words(entry[1]) - {"from", "import", "as"}) & wanted]
-    outermost = symbol.key.partition(".")[0] if symbol else None
-    neighbours = [s for s in source.children(None) if s.name in wanted and s.key != outermost]
+    outermost = source.outermost(symbol) if symbol else None
+    neighbours = [s for s in source.children(None) if s.name in wanted and s != outermost]
     pieces = [*used, *((s.start, outline(source, s)) for s in neighbours[:MAX_SIGNATURES])]
     if symbol and symbol.parent:
         pieces += _surroundings(source, symbol, wanted)

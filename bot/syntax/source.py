@@ -1,6 +1,7 @@
 """A parsed file: its symbols, imports and comments. Lines count from 0, and ends are exclusive."""
 
 import importlib
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -101,18 +102,21 @@ class Source:
                 holders.pop()
             parent = holders[-1][1] if holders else None
             name = self.text_of(match["name"][0])
-            key = f"{parent}.{name}" if parent else name
+            receiver = re.findall(r"\w+", self.text_of(match["receiver"][0]))[0] if "receiver" in match else None
+            key = f"{parent or receiver}.{name}" if parent or receiver else name
             seen[key] += 1
             key += f"#{seen[key]}" if seen[key] > 1 else ""
             body = match["body"][0] if "body" in match else None
-            symbols[key] = Symbol(name, key, kind, parent, *self._extent(node), body)
+            symbols[key] = Symbol(name, key, kind, parent, *self._extent(node, match["name"][0]), body)
             if kind != "variable":
                 holders.append((node.end_byte, key))
         return symbols
 
-    def _extent(self, node: Node) -> tuple[int, int, int]:
+    def _extent(self, node: Node, name: Node) -> tuple[int, int, int]:
         assert self.language
         line, first = node.start_point.row, node
+        while line < name.start_point.row and self.lines[line].lstrip().startswith(("@", "[", "#[")):
+            line += 1  # some grammars hold annotations inside the definition
         while first.parent and first.parent.type in self.language.wrappers:
             first = first.parent
         end = min(rows(first).stop, len(self.lines))
@@ -149,6 +153,9 @@ class Source:
 
     def children(self, key: str | None) -> list[Symbol]:
         return [symbol for symbol in self.symbols.values() if symbol.parent == key]
+
+    def outermost(self, symbol: Symbol) -> Symbol:
+        return self.outermost(self.symbols[symbol.parent]) if symbol.parent else symbol
 
     def holder(self, row: int) -> Symbol | None:
         """The innermost symbol that covers a line."""

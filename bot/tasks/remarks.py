@@ -139,7 +139,7 @@ def _close_gap(text: str, start: int, end: int) -> str:
     line_before = _line_before(text, start)
     line_after, _, following = text[end:].partition("\n")
     if line_after.strip():
-        keeps_space = line_before.strip() and not line_before.endswith((" ", "\t"))
+        keeps_space = line_before.strip() and not line_before.endswith((" ", "\t", "(", "["))
         return text[:start] + (text[end:] if keeps_space else text[end:].lstrip(" \t"))
     if line_before.strip():
         return text[:start].rstrip(" \t") + "\n" + following

@@ -11,7 +11,7 @@ from bot.edit.names import undefined_names
 from bot.errors import Impossible, Rejected
 from bot.git.trees import edited_tree
 from bot.syntax.check import syntax_error
-from bot.syntax.languages import PROBE_MARKER, PYTHON
+from bot.syntax.languages import PROBE_MARKER
 from bot.syntax.source import parse
 from bot.tasks.task import Task
 from bot.text import decode, listing, one_line
@@ -148,7 +148,7 @@ class Judge:
                 continue
             if error := syntax_error(after, before):
                 raise Rejected(f"{edit.path} does not parse there: {error}")
-            if after.language is PYTHON and (names := undefined_names(before, after)):
+            if names := undefined_names(before, after):
                 raise Rejected(f"`{names[0]}` is not defined there")
 
     def first_tests(self, base: str, edits: Sequence[FileEdit], checks: Checks, before: Report) -> tuple[str, ...]:

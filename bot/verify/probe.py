@@ -20,7 +20,7 @@ def sabotaged(source: Source, keys: Sequence[str], *, armed: bool = True) -> str
     data = source.data
     for start, end, text in sorted((_injection(source, symbol, probe) for symbol in symbols), reverse=True):
         data = data[:start] + text.encode() + data[end:]
-    return data.decode()
+    return data.decode() if data != source.data else None
 
 
 def _injection(source: Source, symbol: Symbol, probe: str) -> tuple[int, int, str]:
@@ -28,7 +28,11 @@ def _injection(source: Source, symbol: Symbol, probe: str) -> tuple[int, int, st
     at = source.header_end(symbol, docstring=True)
     if source.language.braces:
         if source.header(symbol).endswith("{"):
+            first = [node for node in symbol.body.named_children if node.type in source.language.probe_after]
+            at = first[0].end_byte if first else at
             return at, at, f" {probe}"
+        if not source.language.expression_probe:
+            return at, at, ""
         wrapped = source.language.expression_probe.replace("PROBE", probe).replace("BODY", source.text_of(symbol.body))
         return symbol.body.start_byte, symbol.body.end_byte, wrapped
     row = symbol.body.start_point.row
