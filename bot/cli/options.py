@@ -1,12 +1,14 @@
 """Command-line options, made from the declared settings."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from bot.config import DECLARED, Settings, load_settings, repository_files
-from bot.git.repo import Repo
+
+if TYPE_CHECKING:
+    from bot.git.repo import Repo
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,6 +46,8 @@ def _option(name: str) -> Callable[[F], F]:
     )
 
 
-def open_repository(flags: Mapping[str, Any]) -> tuple[Repo, Settings]:
+def open_repository(flags: Mapping[str, Any]) -> tuple["Repo", Settings]:
+    from bot.git.repo import Repo  # GitPython is slow to import, and an idle hook has no use for it
+
     repo = Repo()
     return repo, load_settings(flags, repository_files(repo.root))

@@ -8,17 +8,25 @@ import httpx
 from bot.config import Settings, user_config_path
 from bot.deadline import Deadline
 from bot.errors import BotError
+from bot.model.embedded.choice import INSTALL, is_installed, names_embedded, ready_weights
+from bot.model.embedded.server import Embedded
 from bot.model.http import Http, ServerDown, is_loopback
 from bot.model.ollama import SUGGESTED_MODEL, Ollama
 from bot.model.openai import OpenAiCompatible
 from bot.model.server import Server
+from bot.progress import Progress
 
+NO_SERVER = "no model server answers on the usual ports"
 OLLAMA_PORT = 11434
 # Ollama, llama.cpp (old and new default), LM Studio, vLLM.
 USUAL_URLS = (f"http://127.0.0.1:{OLLAMA_PORT}", *(f"http://127.0.0.1:{port}/v1" for port in (8080, 9931, 1234, 8000)))
 
 
-def connect(settings: Settings, deadline: Deadline) -> Server:
+def connect(settings: Settings, deadline: Deadline, progress: Progress | None = None) -> Server:
+    """The server that the settings name, else one on a usual port, else the embedded model."""
+    progress = progress or Progress()
+    if names_embedded(settings):
+        return _embedded(settings, deadline, progress)
     if settings.url:
         url = _normal(settings.url)
         untrusted = "url" in settings.from_repository
@@ -39,12 +47,18 @@ def connect(settings: Settings, deadline: Deadline) -> Server:
         except BotError as error:  # such as a server without a model; the next one may have it
             deadline.check()
             refusals.append(error)
+    if is_installed() and not settings.model:
+        progress.note(f"{refusals[0] if refusals else NO_SERVER}; using the embedded model")
+        return _embedded(settings, deadline, progress)
     if refusals:
         raise refusals[0]
-    raise ServerDown(
-        "no model server answers on the usual ports",
-        f"Run `ollama serve` and `ollama pull {SUGGESTED_MODEL}`, or name a server with --url.",
-    )
+    serve = f"Run `ollama serve` and `ollama pull {settings.model or SUGGESTED_MODEL}`, or name a server with --url."
+    embed = "name a model as hf:OWNER/NAME or ./FOLDER" if is_installed() else f"run {INSTALL}"
+    raise ServerDown(NO_SERVER, f"{serve} To do without a server, {embed}.")
+
+
+def _embedded(settings: Settings, deadline: Deadline, progress: Progress) -> Server:
+    return Embedded(ready_weights(settings, deadline, progress), settings, deadline)
 
 
 def _open(url: str, api_key: str, settings: Settings, deadline: Deadline, *, guessing: bool = False) -> Server:

@@ -1,0 +1,66 @@
+"""Which embedded model a run gets, and whether it may be downloaded."""
+
+import importlib.util
+import os
+import re
+from pathlib import Path
+
+from bot.config import Settings
+from bot.deadline import NEVER, Deadline
+from bot.errors import BotError
+from bot.model.embedded.prepare import HubRefusal, prepare
+from bot.model.embedded.weights import HUB, Weights
+from bot.progress import Progress
+
+DEFAULTS = ("hf:Qwen/Qwen2.5-Coder-1.5B-Instruct", "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct")
+INSTALL = "`pip install '.[embedded]'` in the bot's source folder"
+
+
+class NotPrepared(BotError):
+    """The model has yet to be downloaded or quantised, and a run with a time budget does neither."""
+
+
+def is_installed() -> bool:
+    return all(importlib.util.find_spec(module) for module in ("mistralrs", "huggingface_hub"))
+
+
+def names_embedded(settings: Settings) -> bool:
+    """A server may call its model by a path, so beside a URL only `hf:` counts."""
+    is_path = bool(re.match(r"/|~|\.\.?(?:/|$)", settings.model))
+    return settings.model.lower().startswith(HUB) or (is_path and not settings.url)
+
+
+def ready_weights(settings: Settings, deadline: Deadline, progress: Progress) -> Weights:
+    options = [_named(settings.model)] if settings.model else [Weights(name) for name in DEFAULTS]
+    ready = next((weights for weights in options if weights.is_ready()), None)
+    if _is_repositorys_choice(settings) and not (ready and ready.hub_name):
+        raise BotError(
+            f"the repository's config names the embedded model `{settings.model}`",
+            "A repository cannot make the bot download a model or load a folder. To allow it, pass it with --model.",
+        )
+    if not is_installed():
+        raise BotError(f"`{settings.model}` needs the extra `embedded`", f"Run {INSTALL}.")
+    if ready:
+        return ready
+    if deadline is not NEVER:
+        command = f"bot demo --model {settings.model}" if settings.model else "bot demo"
+        raise NotPrepared("the embedded model is not set up yet", f"Run `{command}` once, which does that.")
+    for weights in options[:-1]:
+        try:
+            return prepare(weights, progress)
+        except HubRefusal as refusal:
+            progress.note(f"{refusal}; taking the second choice")
+    return prepare(options[-1], progress)
+
+
+def _is_repositorys_choice(settings: Settings) -> bool:
+    sources = {"model", "plan_model"} if settings.model == settings.plan_model else {"model"}
+    return bool(settings.model and sources & settings.from_repository)
+
+
+def _named(model: str) -> Weights:
+    if not model.lower().startswith(HUB):
+        return Weights(str(Path(os.path.expanduser(model)).resolve()))
+    if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", model[len(HUB) :], re.ASCII):
+        raise BotError(f"`{model}` is no model's name", f"Write it like {DEFAULTS[0]}.")
+    return Weights(HUB + model[len(HUB) :])
