@@ -22,7 +22,9 @@ def setting(default: T, description: str, *, choices: tuple[str, ...] = (), leas
 @dataclass(frozen=True)
 class Settings:
     url: str = setting("", "Model server; one ending in /v1 is OpenAI-compatible. Default: found on loopback.")
-    model: str = setting("", "Model name. Default: the best installed local coder model.")
+    model: str = setting(
+        "", "Model name, or hf:OWNER/NAME or ./FOLDER to run one in process. Default: the best local coder model."
+    )
     plan_model: str = setting("", "Model for plans and questions. Default: the one for code.")
     api_key: str = setting("", "Key for the server. It has no flag, and a repository cannot set it.")
     window: int = setting(0, "Context window in tokens. Default: the server's.", least=0)

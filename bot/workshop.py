@@ -31,7 +31,7 @@ class Workshop:
         self.settings = settings
         self.progress = progress
         self.outcomes: list[Outcome] = []
-        self.model = Model(settings, deadline)
+        self.model = Model(settings, deadline, progress)
         self.project = Project(repo, settings)
         self.gate = Gate(Judge(Tester(self.project, settings, progress, deadline)), settings)
         self._recorder = Recorder(repo, command)

@@ -97,4 +97,6 @@ def _restore_tasks(new: Source, target: Target) -> str:
         if remark.text not in remaining and target.start <= remark.lines[0].row < target.end
         for line in remark.lines
     ]
+    if lost and new.span(row, row + 1).lstrip().startswith(old.language.line_comment):
+        lost.append("\n")  # or the comment below would read as part of the task
     return spliced(new.lines, [Splice(row, row, lost)])

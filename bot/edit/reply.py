@@ -108,6 +108,7 @@ def is_complete(reply: str, target: Target, task: Task, prefill: str) -> bool:
         return False
     except Rejected:  # a helper may yet follow, but not past the fence
         return current.strip() == "```" and _continuation(reply, prefill) is not None
-    # Where no compiler has told us that every name exists, helpers may follow too.
-    defines_it = _continuation(reply, prefill) is not None or target.symbol.name in finished
-    return defines_it and (target.source.language is PYTHON or current.strip() == "```")
+    # Only in Python do we know that every name exists. Elsewhere, helpers may follow up to the fence.
+    if target.source.language is not PYTHON:
+        return current.strip() == "```"
+    return _continuation(reply, prefill) is not None or f"def {target.symbol.name}(" in finished

@@ -19,8 +19,8 @@ def place_snippet(code: str, target: Target, *, may_be_body: bool) -> str:
     if not symbol:
         return _add_symbols(Source(home.path, code), target)
     readings = [Source(home.path, code)]
-    if any(home.language.member_shell) and (symbol.parent or symbol.kind == "class"):
-        readings.append(Source(home.path, code.join(home.language.member_shell)))
+    if any(home.language.member_shell):
+        readings.append(Source(home.path, _in_shell(code, home)))
     for snippet in sorted(readings, key=lambda reading: bool(reading.root and reading.root.has_error)):
         if match := _definition(snippet, symbol, home):
             return _replace_symbol(snippet, match, target)
@@ -32,6 +32,12 @@ def place_snippet(code: str, target: Target, *, may_be_body: bool) -> str:
             if (match := _definition(snippet, symbol, home)) and snippet.root and not snippet.root.has_error:
                 return _replace_symbol(snippet, match, target)
     raise Unreadable(f"the reply holds no {symbol.kind} {target.label} that parses")
+
+
+def _in_shell(code: str, home: Source) -> str:
+    """Members as they parse alone. The comma after a member of an object comes back later."""
+    assert home.language
+    return (code.rstrip().removesuffix(",") + "\n").join(home.language.member_shell)
 
 
 def _definition(snippet: Source, symbol: Symbol, home: Source) -> Symbol | None:
@@ -66,8 +72,7 @@ def _as_body(body: Source, symbol: Symbol, home: Source) -> list[Source]:
     last = home.lines[symbol.end - 1]
     closer = last if last.startswith(indent + "}") or last.strip() == "end" else indent + "}\n"
     texts = [header + "".join(lines) + (closer if home.language.braces else ""), header + body.text]
-    texts.append(texts[0].rstrip(",\n") + "\n")  # the comma after a member of an object comes back later
-    return [Source(home.path, text.join(shell)) for text in texts for shell in (("", ""), home.language.member_shell)]
+    return [Source(home.path, form) for text in texts for form in (text, _in_shell(text, home))]
 
 
 def _replace_symbol(snippet: Source, match: Symbol, target: Target) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from bot.config import Settings
 from bot.deadline import NEVER, Deadline
 from bot.model.server import ModelInfo, Overflow, Request, Server
+from bot.progress import Progress
 from bot.results import Usage
 
 TEMPLATE_TOKENS = 64  # a chat template's default system prompt, and the start of the reply
@@ -31,15 +32,16 @@ class Reply:
 class Model:
     """Connects on first use, so that work which needs no model needs no server."""
 
-    def __init__(self, settings: Settings, deadline: Deadline = NEVER) -> None:
+    def __init__(self, settings: Settings, deadline: Deadline = NEVER, progress: Progress | None = None) -> None:
         self._settings = settings
         self._deadline = deadline
+        self._progress = progress
 
     @cached_property
     def server(self) -> Server:
         from bot.model.discover import connect  # httpx is slow to import
 
-        return connect(self._settings, self._deadline)
+        return connect(self._settings, self._deadline, self._progress)
 
     @property
     def info(self) -> ModelInfo:

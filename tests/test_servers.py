@@ -1,0 +1,157 @@
+"""Ollama and OpenAI-compatible servers: choosing, waiting, counting, and each way of failing."""
+
+import json
+import socket
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.config import Settings
+from bot.errors import BotError
+from bot.model.client import Model
+from bot.model.discover import ollama_url
+from bot.model.server import Message, Overflow, Request, StreamError
+from bot.model.tokens import bound_counter, served_counter
+from tests.checkout import RIGHT
+from tests.scripted import Raw
+
+REQUEST = Request((Message("user", "hi"),), 50)
+DONE = json.dumps({"done": True, "done_reason": "stop"})
+
+
+def token(text):
+    return json.dumps({"message": {"content": text}, "done": False}, ensure_ascii=False)
+
+
+def model(server, suffix="", **settings):
+    return Model(Settings(url=server.url + suffix, **settings))
+
+
+@pytest.mark.parametrize("suffix", ["", "/v1"])
+def test_the_best_local_coder_is_chosen(server, suffix):
+    names = ["llama3:8b", "coder:1.5b", "coder:7b", "coder:7b-base", "coder:32b", "coder:14b-cloud", "code-embed:9b"]
+    server.models = [*({"name": name} for name in names), {"name": "coder:13b", "remote_host": "https://example.com"}]
+    assert model(server, suffix).info.name == "coder:7b"
+    with pytest.raises(BotError, match="runs in the cloud"):
+        _ = model(server, suffix, model="coder:13b", from_repository=frozenset({"model"})).info
+    with pytest.raises(BotError, match="has no model `coder:3b`"):
+        _ = model(server, suffix, model="coder:3b").info
+
+
+def test_the_window_is_the_servers(server):
+    assert model(server, window=99999).info.window == 8192
+    server.shown["parameters"] = "stop x\nnum_ctx    6000"
+    assert model(server).info.window == 6000
+    server.routes["/api/ps"] = {"models": [{"name": "scripted:latest", "context_length": 2048}]}
+    assert model(server).info.window == 2048
+    instance = {"id": "scripted:latest", "config": {"context_length": 3000}}
+    server.routes["/api/v1/models"] = {"models": [{"key": "x", "loaded_instances": [instance]}]}
+    assert model(server, "/v1").info.window == 3000
+    server.routes["/props"] = {"default_generation_settings": {"n_ctx": 1024}, "total_slots": 2}
+    assert (model(server, "/v1").info.window, model(server, "/v1").info.slots) == (1024, 2)
+
+
+def test_vllm_counts_and_continues_a_reply(server):
+    server.routes = {"/v1/models": {"data": [{"id": "m", "max_model_len": 900}]}, "/tokenize": {"tokens": [1, 2, 3]}}
+    vllm = model(server, "/v1")
+    vllm.ask(Request(REQUEST.messages, 50, prefill="def"))
+    assert (vllm.info.window, vllm.server.count("anything")) == (900, 3)
+    assert (server.requests[0]["continue_final_message"], server.requests[0]["add_generation_prompt"]) == (True, False)
+
+
+def test_a_prompt_over_the_window_is_never_sent(server):
+    with pytest.raises(Overflow):
+        model(server).ask(Request((Message("user", "word " * 5000),), 50))
+    assert server.requests == []
+
+
+def test_a_slow_model_is_waited_for_and_a_stalled_one_is_not(server):
+    server.say(Raw([1.3, token("a\u2028"), 0.5, token("b"), 0.5, DONE]), Raw([token("a"), 0.5, ": ping", 9, DONE]))
+    assert model(server, stall_timeout=1).ask(REQUEST).text == "a\u2028b"
+    with pytest.raises(BotError, match="stalled"):
+        model(server, stall_timeout=1).ask(REQUEST)
+
+
+def test_a_loading_model_is_waited_for(server):
+    server.say(Raw(['{"error": {"type": "unavailable_error"}}'], 503), "ready")
+    assert model(server, "/v1").ask(REQUEST).text == "ready"
+
+
+@pytest.mark.parametrize(
+    ("response", "error", "message"),
+    [
+        (Raw([token("a"), '{"error": "out of memory"}']), StreamError, "failed in mid-reply: out of memory"),
+        (Raw(["<html>"]), StreamError, "no reply"),
+        (Raw(['{"error": "runner died"}'], 500), StreamError, "HTTP 500: runner died"),
+        (Raw([""], 401), BotError, "refuses access"),
+        (Raw(['{"error": {"type": "exceed_context_size_error", "message": "long"}}'], 400), Overflow, "long"),
+    ],
+)
+def test_each_failure_has_its_message(server, response, error, message):
+    server.say(response)
+    with pytest.raises(error, match=message):
+        model(server).ask(REQUEST)
+
+
+def test_a_server_that_is_down():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(BotError, match="no model server answers"):
+            _ = Model(Settings(url=f"127.0.0.1:{unused.getsockname()[1]}")).info
+
+
+def test_a_reply_cut_short_costs_one_attempt_and_a_failing_server_the_run(repo, server):
+    cut = token("\n    title = title.lower()\n    return title")
+    failure = Raw(['{"error": "boom"}'])
+    length = json.dumps({"done": True, "done_reason": "length"})
+    server.say(Raw([cut, length]), Raw([cut]), "\n" + "    title += 'x'\n" * 50, failure, failure, RIGHT)
+    before = repo.state()
+    ran = repo.apply()
+    assert all(
+        sign in ran.err for sign in ("its token limit", "without finishing it", "a loop", "error: the server failed")
+    )
+    assert (ran.code, ran.task["status"]) == (2, "skipped") and repo.state() == before
+
+
+def test_a_repository_cannot_send_code_or_a_key_elsewhere(server, monkeypatch):
+    untrusted = frozenset({"url"})
+    monkeypatch.setattr("bot.model.discover.Http", None)  # so that a failure of the guard sends nothing
+    with pytest.raises(BotError, match="on another machine"):
+        _ = Model(Settings(url="http://127.0.0.1@host.invalid", from_repository=untrusted)).info
+    monkeypatch.undo()
+    monkeypatch.setenv("HTTP_PROXY", f"{server.url}/proxy")
+    _ = model(server, api_key="key", from_repository=untrusted).info
+    assert not any("Authorization" in headers for headers in server.headers)
+    _ = model(server, api_key="key").info
+    assert server.headers[-1]["Authorization"] == "Bearer key"
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [
+        ("0.0.0.0", "http://127.0.0.1:11434"),
+        (":99", "http://127.0.0.1:99"),
+        ("::1", "http://[::1]:11434"),
+        ("https://localhost/ollama/", "https://localhost/ollama"),
+    ],
+)
+def test_ollama_host(host, url):
+    assert ollama_url(host) == url
+
+
+def test_the_served_vocabulary_counts(server):
+    vocabulary = {
+        "tokenizer.ggml.model": "gpt2",
+        "tokenizer.ggml.pre": "smollm",
+        "tokenizer.ggml.tokens": ["ab", "Ġab"],
+    }
+    server.shown["model_info"] |= vocabulary
+    assert model(server).server.count(" ab" * 100) == 102
+
+
+@given(st.text(st.characters(), max_size=50) | st.just("<|endoftext|>" + " " * 100_000))
+def test_any_text_can_be_counted(text):
+    size = len(text.encode("utf-8", "surrogatepass"))
+    assert size / 4 <= bound_counter()(text) <= size
+    assert served_counter([], "")(text) >= size
