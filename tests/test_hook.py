@@ -154,6 +154,10 @@ def test_trouble_is_told_but_neither_blocks_nor_is_remembered(staged, server):
     assert ran.code == 0 and "Did you mean `attempts`?" in ran.err
     staged.write({".bot.toml": ""})
     server.routes.clear()
+    staged.write({".git/MERGE_HEAD": staged.head})
+    ran = staged.bot("hook")
+    assert ran.code == 0 and "a merge is in progress" in ran.err
+    staged.git("merge", "--quit")
     assert staged.bot("hook").code == 1
 
 

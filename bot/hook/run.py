@@ -35,7 +35,8 @@ def apply_staged(paths: Sequence[str], flags: Mapping[str, Any]) -> int:
         repo, settings = open_repository(flags)
         deadline = Deadline.after(settings.hook_seconds)
         if tasks := addressed_tasks(repo, "", paths):
-            repo.require_idle()
+            if operation := repo.operation():  # what is staged then is mostly not the user's new work
+                raise BotError(f"a {operation} is in progress", "Run `bot apply` when it is finished.")
             with open_workshop(repo, settings, terminal, "hook", deadline) as workshop:
                 _do_new_tasks(workshop, tasks)
     except (BotError, OSError) as error:
@@ -56,9 +57,10 @@ def apply_staged(paths: Sequence[str], flags: Mapping[str, Any]) -> int:
 def _do_new_tasks(workshop: Workshop, tasks: Sequence[Task]) -> None:
     tree = staged_tree(workshop.repo)
     memory = Memory(workshop.repo, tree, workshop.settings)
-    new = []
+    most = workshop.settings.max_tasks
+    new: list[Task] = []
     for task in tasks:
-        if past := memory.recall(task):
+        if len(new) < most and (past := memory.recall(task)):
             workshop.progress.note(f"bot: leaving {task.id} {place_of(task)}: {past}. `bot apply` tries again.")
         else:
             new.append(task)
@@ -67,7 +69,7 @@ def _do_new_tasks(workshop: Workshop, tasks: Sequence[Task]) -> None:
     try:
         workshop.do_tasks(new, BesideUnstagedWork(workshop.gate, tree))
     except OutOfTime:
-        memory.keep_overdue(new[: workshop.settings.max_tasks])
+        memory.keep_overdue(new[:most])
         raise
     finally:
         memory.keep(workshop.outcomes)
