@@ -4,7 +4,8 @@ _MINIMAL = """\
 name: bot
 
 on:
-  issue_comment:
+  # Anyone can comment, so the Action checks write access and refuses forks before it fetches any code.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
   pull_request_review_comment:
     types: [created]
@@ -19,11 +20,10 @@ permissions: {}
 jobs:
   bot:
     name: bot
-    # This keeps forks' code and strangers' comments off the runner. The Action checks write access itself.
+    # Without this, the steps before the Action's would run on a fork's code.
     if: >-
       (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) &&
-      (!github.event.comment || (startsWith(github.event.comment.body, '/bot') &&
-      github.event.comment.author_association != 'NONE'))
+      (!github.event.comment || startsWith(github.event.comment.body, '/bot'))
     runs-on: self-hosted
     timeout-minutes: 60
     permissions:
@@ -41,5 +41,5 @@ jobs:
 
 
 def minimal_workflow(uses: str) -> str:
-    """`uses` names the Action, as in `OWNER/bot@v0.1.0`."""
+    """`uses` names the Action, as in `OWNER/bot@COMMIT`."""
     return _MINIMAL.replace("USES", uses)

@@ -1,4 +1,4 @@
-"""The addressed tasks in files as git has stored them, whatever the working tree holds."""
+"""The tasks in files as git has stored them, whatever the working tree holds."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,12 @@ from bot.tasks.find import own_files, tasks_of
 from bot.tasks.task import Task
 
 
-def addressed_tasks(repo: Repo, tree: str, paths: Sequence[str]) -> list[Task]:
+def stored_tasks(repo: Repo, tree: str, paths: Sequence[str]) -> list[Task]:
     """An empty `tree` means the index."""
     own = own_files(repo, paths)
     files = repo.read_all(tree, own) if own else {}
-    return [task for task in tasks_of((path, data) for path, data in files.items() if data) if task.addressed]
+    return tasks_of((path, data) for path, data in files.items() if data)
+
+
+def addressed_tasks(repo: Repo, tree: str, paths: Sequence[str]) -> list[Task]:
+    return [task for task in stored_tasks(repo, tree, paths) if task.addressed]
