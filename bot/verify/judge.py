@@ -95,7 +95,7 @@ class Judge:
     def as_it_stands(self, tree: str, outline: Change) -> Verdict:
         """The tests before any edit. Raises `Impossible` if no edit could be shown to pass them."""
         checks = self._checks([outline])
-        report = self.tester.run(checks, Run(tree))
+        report = self.tester.baseline(checks, tree)
         if not report.problem and not report.having("passed", "failed", "error", "xfailed", "xpassed"):
             raise Impossible(
                 "no test ran, and no tests is not a pass; add one, set --test-cmd, "
@@ -114,7 +114,7 @@ class Judge:
         tree = edited_tree(self.repo, base, edits)
         self._check_files(base, tree, edits)
         checks = self._checks(changes)
-        before = self.tester.run(checks, Run(base))
+        before = self.tester.baseline(checks, base)
         # Tests that could not start say nothing of how long they take.
         seconds = _time_limit(30 if _hides_tests(before) and before.seconds < 30 else before.seconds)
         if first := self.first_tests(base, edits, checks, before):
@@ -129,7 +129,12 @@ class Judge:
             tree = edited_tree(self.repo, tree, removals)
             after = self.tester.run(checks, Run(tree), seconds)
         self._check_run(before, after)
-        _check_none_lost(before, after)
+        try:
+            _check_none_lost(before, after)
+        except TestsFailed:  # a compile error or a crash says more than the tests that it took with it
+            if crashed := [test for test in after.red if test.endswith(COMMAND) or test not in before.tests]:
+                raise self.failure(after, crashed, "fails with the edit") from None
+            raise
         return Verdict(base, tree, tuple(changes), checks, before, after)
 
     def retest(self, verdict: Verdict, tree: str) -> None:

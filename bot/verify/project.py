@@ -14,9 +14,16 @@ from bot.text import decode, words
 from bot.verify.environment import test_environment
 from bot.verify.interpreter import DRIVERS, Interpreter, absent_imports, find_interpreter
 from bot.verify.runners.base import Package, Runner
+from bot.verify.runners.cargo import Cargo
+from bot.verify.runners.go import Go
+from bot.verify.runners.javascript import Jest, NodeTest, Script, Vitest
+from bot.verify.runners.make import Make
+from bot.verify.runners.maven import Maven
+from bot.verify.runners.npm import spelled_out
 from bot.verify.runners.python import Pytest, Unittest
 
-RUNNERS: tuple[Runner, ...] = (Pytest(), Unittest())
+_PYTEST, _MAKE = Pytest(), Make()
+RUNNERS = (_PYTEST, Unittest(), Vitest(), Jest(), NodeTest(), Script(), Go(), Cargo(), Maven(), _MAKE)
 _BY_EXIT_CODE = Runner()
 
 
@@ -25,6 +32,12 @@ class Suite:
     folder: str  # relative to the root: "" or ending in a slash
     command: str
     runner: Runner
+
+
+def _suite(folder: str, command: str, runner: Runner, language: str) -> Suite:
+    # A script or a make target may well start pytest, whose plugin needs no help from the command.
+    may_be_pytest = language == "python" and runner in (_MAKE, _BY_EXIT_CODE)
+    return Suite(folder, command, _PYTEST if may_be_pytest else runner)
 
 
 class Project:
@@ -46,27 +59,32 @@ class Project:
 
     def suite(self, path: str) -> Suite | None:
         """The given command, or that of the nearest package above a file that has tests in its language."""
-        language = language_of(path)
+        language = row.name if (row := language_of(path)) else ""
         if self._test_cmd:
-            known = next((runner for runner in RUNNERS if runner.recognises(self._test_cmd)), None)
-            # A script or a make target may well start pytest, whose plugin needs no help from the command.
-            is_python = language and language.name == "python"
-            return Suite("", self._test_cmd, known or (RUNNERS[0] if is_python else _BY_EXIT_CODE))
+            return self._given(language)
         for parent in PurePosixPath(path).parents:
-            key = (f"{parent}/" if parent.name else "", language.name if language else "")
+            key = (f"{parent}/" if parent.name else "", language)
             if key not in self._suites:
                 self._suites[key] = self._detect(*key)
             if self._suites[key]:
                 return self._suites[key]
         return None
 
+    def _given(self, language: str) -> Suite:
+        commands = (spelled_out(self._test_cmd, self.repo.root), self._test_cmd)
+        runners = sorted(RUNNERS, key=lambda runner: language not in runner.languages)
+        known = ((command, runner) for runner in runners for command in commands if runner.recognises(command))
+        return _suite("", *next(known, (self._test_cmd, _BY_EXIT_CODE)), language)
+
     def _detect(self, folder: str, language: str) -> Suite | None:
+        root = self.repo.root
         files = [path.removeprefix(folder) for path in self.files if path.startswith(folder)]
-        package = Package(self.repo.root / folder, files, not folder, partial(self.interpreter, folder))
+        above = [parent for parent in (root / folder).parents if parent.is_relative_to(root)]
+        package = Package(root / folder, files, not folder, partial(self.interpreter, folder), above)
         for runner in RUNNERS:
             fits = not language or not runner.languages or language in runner.languages
             if fits and (command := runner.detect(package)):
-                return Suite(folder, command, runner)
+                return _suite(folder, command, runner, language)
         return None
 
     def python_env(self, folder: str, checkout: Path) -> dict[str, str]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from bot.config import cache_folder
 from bot.git.repo import GitError, Repo, nul_split, run_git
 from bot.git.trees import ignored_paths
+from bot.verify.installed import link_modules
 
 COPIED_FILES, COPIED_BYTES = (200, 5_000_000)  # smaller ignored things are copied, so that tests may write to them
 _NOT_NEEDED = re.compile(r"__pycache__|.*\.py[co]|\.\w*_cache|\.hypothesis|\.coverage.*|\.tox|\.nox|\.DS_Store")
@@ -122,15 +123,19 @@ class Scratch:
             if not self.home.is_relative_to(self.repo.root / path)
         }
 
+    def lendable(self, caches: Sequence[str]) -> list[Path]:
+        """The user's ignored things that tests get. Build caches are the scratch checkout's own."""
+        return [self.repo.root / path for path in self._ignored if not any(map(Path(path).match, caches))]
+
     def lend_ignored(self, caches: Sequence[str] = ()) -> dict[str, Path]:
         """Copies the small ignored things. Returns the large ones, such as `.venv`, to be mounted or linked."""
         large = {}
-        for path, is_small in self._ignored.items():
-            original, copy = self.repo.root / path, self.root / path
-            is_cache = any(Path(path).match(pattern) for pattern in caches)
-            if is_cache or os.path.lexists(copy) or not copy.parent.is_dir() or not original.exists():
+        for original in self.lendable(caches):
+            path = str(original.relative_to(self.repo.root))
+            copy = self.root / path
+            if os.path.lexists(copy) or not copy.parent.is_dir() or not original.exists():
                 continue
-            if not is_small:
+            if not self._ignored[path]:
                 large[path] = original.resolve()
             elif original.is_dir():
                 with suppress(shutil.Error):  # sockets and the like
@@ -141,7 +146,10 @@ class Scratch:
 
     def link(self, lent: dict[str, Path]) -> None:
         for path, original in lent.items():
-            (self.root / path).symlink_to(original)
+            if Path(path).name == "node_modules":
+                link_modules(original, self.root / path)
+            else:
+                (self.root / path).symlink_to(original)
 
     def stamps(self) -> dict[str, tuple[int, int]]:
         """For each tracked file, something that changes whenever it is written, even if it is put back."""

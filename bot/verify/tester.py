@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -14,6 +15,8 @@ from bot.errors import BotError
 from bot.progress import Progress
 from bot.tasks.examples import Example
 from bot.text import one_line
+from bot.verify.baselines import Baselines
+from bot.verify.installed import fingerprint, writable_spots
 from bot.verify.interpreter import DRIVERS
 from bot.verify.process import Finished, Limits, run_limited
 from bot.verify.project import Project, Suite
@@ -25,7 +28,6 @@ from bot.verify.scratch import Scratch, remove_folder
 
 KEPT_OUTPUT = 20_000
 EXAMPLE_SECONDS = 20
-PYTEST_FOUND_NOTHING = 5
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Tester:
         self._progress = progress
         self._deadline = deadline
         self._done: dict[tuple[object, Run], Report] = {}
+        self._baselines = Baselines(project.repo)
+        self._recalled: dict[tuple[Suite, str], Report | None] = {}
+        self._conditions: dict[Suite, str] = {}
 
     @cached_property
     def scratch(self) -> Scratch:
@@ -64,6 +69,37 @@ class Tester:
             self._progress.note(f"no sandbox: {reason}. Model-written code runs with your rights.")
         return sandbox
 
+    def baseline(self, checks: Checks, tree: str) -> Report:
+        """The tests before an edit, from an earlier run of the bot if nothing has changed since."""
+        report = Report()
+        for suite in checks.suites:
+            if (suite, tree) not in self._recalled:
+                self._recalled[suite, tree] = self._recall(suite, tree)
+            report += self._recalled[suite, tree] or self.run(Checks((suite,)), Run(tree))
+        return report + self.run(checks, Run(tree, (EXAMPLE,)))
+
+    def _recall(self, suite: Suite, tree: str) -> Report | None:
+        report = None if (suite, Run(tree)) in self._done else self._baselines.load(self._key(suite, tree))
+        # A failure that is to excuse another must be seen afresh.
+        return None if report and report.red and self._settings.allow_known_failures else report
+
+    def _key(self, suite: Suite, tree: str) -> str:
+        if suite not in self._conditions:
+            project, interpreter = self.project, self.project.interpreter(suite.folder)
+            folders = [project.repo.root / Path(path).expanduser() for path in self._settings.test_reads]
+            folders += [*self.scratch.lendable(suite.runner.caches), *(interpreter.paths[2:] if interpreter else ())]
+            # An editable install names the project's own files, which the tree speaks for.
+            own = {project.repo.root / parent for path in project.files for parent in Path(path).parents}
+            folders = [folder for folder in folders if folder not in own]
+            # A baseline's time sets the limit for later runs, and is true only while the build caches are there.
+            if not (mark := self.scratch.home / "mark").exists():
+                mark.write_text(uuid.uuid4().hex)
+            self._conditions[suite] = Baselines.key(
+                (suite.folder, suite.command, type(suite.runner), sorted(project.env.items()), bool(self.sandbox)),
+                fingerprint([*folders, DRIVERS.parent, mark], suite.command, project.env),
+            )
+        return Baselines.key(self._conditions[suite], tree)
+
     def run(self, checks: Checks, run: Run, seconds: float | None = None) -> Report:
         """`seconds` can only shorten the configured time limit."""
         limit = min(seconds or self._settings.test_timeout, self._settings.test_timeout)
@@ -73,6 +109,8 @@ class Tester:
             part = replace(run, only=tuple(tests))
             if (suite, part) not in self._done:
                 self._done[suite, part] = self._run_suite(suite, part, limit)
+                if part == Run(run.tree):
+                    self._baselines.save(self._key(suite, run.tree), self._done[suite, part])
             report += self._done[suite, part]
         if checks.examples and (len(tests) < len(run.only) or not run.only):
             part = Run(run.tree, repeat=run.repeat)
@@ -90,7 +128,7 @@ class Tester:
                 "Correct it with --test-cmd. If the sandbox hides it, add its folder to test_reads.",
             )
         tests = dict(report.tests) if report else {}
-        found_nothing = report is not None and not tests and finished.code == PYTEST_FOUND_NOTHING
+        found_nothing = report is not None and not tests and suite.runner.found_nothing(finished)
         if report is None or (finished.code and not report.red and not report.problem and not found_nothing):
             tail = finished.output[-3000:]
             tests[COMMAND] = Result("failed" if finished.code else "passed", tail[-800:].strip(), tail)
@@ -136,9 +174,8 @@ class Tester:
         lent = scratch.lend_ignored(caches) | scratch.isolate_repository()
         temporary = scratch.home / "tmp"
         remove_folder(temporary)
-        order = Order(
-            temporary / "run", scratch.home / "cache", scratch.root / suite.folder, run.only, run.fail_fast, examples
-        )
+        folders = (temporary / "run", scratch.home / "cache", scratch.root / suite.folder)
+        order = Order(*folders, run.only, run.fail_fast, examples, root / suite.folder if self.sandbox else None)
         for folder in (order.folder, order.cache, order.cwd):
             folder.mkdir(parents=True, exist_ok=True)
         launch = suite.runner.launch(suite.command, order)
@@ -146,13 +183,14 @@ class Tester:
         python = self.project.python_env(suite.folder, root if self.sandbox else scratch.root)
         env = {**self.project.env, **python, **launch.env}
         command = ["/bin/sh", "-c", launch.command]
-        if self.sandbox:
-            command = [*self._contain(self.sandbox, suite, order, env, lent), *command]
-        else:
-            scratch.link(lent)
         before = scratch.stamps()
         limits = Limits(seconds, self._settings.test_memory, self._deadline)
-        finished = run_limited(command, order.cwd, env, limits, temporary / "output")
+        with writable_spots(lent if self.sandbox else {}, order.cache) as spots:
+            if self.sandbox:
+                command = [*self._contain(self.sandbox, suite, order, env, lent, spots), *command]
+            else:
+                scratch.link(lent)
+            finished = run_limited(command, order.cwd, env, limits, temporary / "output")
         self.seconds += finished.seconds
         if self.sandbox and finished.output.startswith("bwrap: "):
             raise BotError(f"the sandbox could not start: {one_line(finished.output, 200)}", "Set --sandbox off.")
@@ -166,7 +204,13 @@ class Tester:
         return suite.runner.read(order, finished), replace(finished, touched=touched)
 
     def _contain(
-        self, sandbox: Sandbox, suite: Suite, order: Order, env: dict[str, str], lent: dict[str, Path]
+        self,
+        sandbox: Sandbox,
+        suite: Suite,
+        order: Order,
+        env: dict[str, str],
+        lent: dict[str, Path],
+        spots: dict[str, Path],
     ) -> list[str]:
         repo, interpreter = self.project.repo, self.project.interpreter(suite.folder)
         readable = [DRIVERS, *toolchain_paths(env, suite.command), *(interpreter.paths if interpreter else ())]
@@ -174,6 +218,7 @@ class Tester:
         mounts = {repo.root: ["--bind", str(self.scratch.root)]}
         mounts |= {folder: ["--bind", str(folder)] for folder in (order.folder, order.cache)}
         mounts |= {repo.root / path: ["--ro-bind", str(original)] for path, original in lent.items()}
+        mounts |= {repo.root / path: ["--bind", str(own)] for path, own in spots.items()}
         if not repo.common_dir.is_relative_to(repo.root):
             mounts[repo.common_dir] = ["--tmpfs"]
         return sandbox.command(self.scratch.home / "tmp" / "hidden", readable, mounts, repo.root / suite.folder)

@@ -15,6 +15,7 @@ _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.
 _TEST_MODULE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test|conftest)\.py$|(?:^|/)tests?/.*\.py$")
 _UNITTEST = re.compile(r"-m\s+unittest\b")
 _SEVERITY = ("skipped", "passed", "xfailed", "xpassed", "failed", "error")
+_NO_TESTS = 5  # the exit code of pytest, and of unittest since Python 3.12
 _LEAST = Result(_SEVERITY[0])
 
 
@@ -51,10 +52,13 @@ class Driven(Runner):
         place = f" in {running}" if running else ""
         return Report(tests, f"the tests stopped early{place}" if unfinished else "")
 
+    def found_nothing(self, finished: Finished) -> bool:
+        return finished.code == _NO_TESTS
+
 
 class Pytest(Driven):
     def detect(self, package: Package) -> str | None:
-        configured = any(_mentions(package, name, "pytest") for name in _PROJECT_FILES)
+        configured = any(package.mentions(name, "pytest") for name in _PROJECT_FILES)
         interpreter = package.interpreter() if configured or _test_modules(package) else None
         if interpreter and interpreter.has_pytest and (package.is_root or _test_modules(package)):
             return f"{shlex.quote(str(interpreter.executable))} -m pytest -q"
@@ -72,12 +76,12 @@ class Unittest(Driven):
         modules = [path for path in _test_modules(package) if PurePosixPath(path).name != "__init__.py"]
         if not modules or not (interpreter := package.interpreter()):
             return None
-        if any(_mentions(package, path, r"(?m)^(?:import pytest|from pytest|def test_)") for path in modules):
+        if any(package.mentions(path, r"(?m)^(?:import pytest|from pytest|def test_)") for path in modules):
             raise BotError(
                 f"the tests need pytest, and the project's Python, {interpreter.executable}, lacks it",
                 "Install the project's test dependencies (`uv sync`, `pip install pytest`), or set --test-cmd.",
             )
-        modules = [path for path in modules if _mentions(package, path, "TestCase|unittest")]
+        modules = [path for path in modules if package.mentions(path, "TestCase|unittest")]
         if not modules:
             return None
         folder = min((PurePosixPath(path).parent for path in modules), key=lambda parent: len(parent.parts))
@@ -90,8 +94,3 @@ class Unittest(Driven):
 
     def launch(self, command: str, order: Order) -> Launch:
         return super().launch(_UNITTEST.sub("-m bot_unittest", command), order)
-
-
-def _mentions(package: Package, path: str, pattern: str) -> bool:
-    file = package.folder / path
-    return file.is_file() and bool(re.search(pattern.encode(), file.read_bytes()))

@@ -1,0 +1,308 @@
+"""Each test runner, for real: what is detected, and what a run reports."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given, strategies
+
+from bot.config import Settings
+from bot.deadline import NEVER
+from bot.errors import BotError
+from bot.git.repo import Repo
+from bot.git.trees import snapshot
+from bot.progress import Progress
+from bot.verify import tester
+from bot.verify.project import Project
+from bot.verify.report import COMMAND
+from bot.verify.runners.shell import with_arguments
+from tests.conftest import needs_sandbox
+
+HOME = Path.home()
+OUTSIDE = dict(os.environ)
+EITHER_WAY = pytest.mark.parametrize("sandbox", [pytest.param("require", marks=needs_sandbox), "off"])
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def prepared(checkout, path, **settings):
+    repo, settings = Repo(checkout.root), Settings(**settings)
+    project = Project(repo, settings)
+    checks = tester.Checks((project.suite(path),))
+    return tester.Tester(project, settings, Progress(), NEVER), checks, snapshot(repo)
+
+
+def run(checkout, path, files=(), only=(), **settings):
+    checkout.write(dict(files))
+    runner, checks, tree = prepared(checkout, path, **settings)
+    return runner.run(checks, tester.Run(tree, tuple(only)))
+
+
+def statuses(report):
+    assert not report.problem, report.output
+    return {test: result.status for test, result in report.tests.items()}
+
+
+def is_no_pass(report):
+    return bool(report.problem or report.red or not report.having("passed"))
+
+
+def scripts(**named):
+    return {"package.json": json.dumps({"scripts": named})}
+
+
+WORKSPACE = {"Cargo.toml": "[workspace]\n", "a/Cargo.toml": "[package]\n"}
+REACTOR = {"pom.xml": "<module>a</module>", "a/pom.xml": "", "a/src/test/ATest.java": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "expected"),
+    [
+        (scripts(test="vitest"), "a.ts", ("", "vitest", "Vitest")),
+        (
+            scripts(test="pnpm lint && yarn unit", lint="eslint .", unit="jest"),
+            "a.js",
+            ("", "jest && eslint .", "Jest"),
+        ),
+        (scripts(pretest="tsc", test="node --test out"), "a.ts", ("", "tsc && node --test out", "NodeTest")),
+        (scripts(test="mocha --config jest.config.js"), "a.js", ("", "npm test", "Script")),
+        (scripts(test="npm test"), "a.js", ("", "npm test", "Script")),
+        (scripts(test='echo "Error: no test specified" && exit 1'), "a.js", None),
+        ({"a.test.js": "require('node:test')"}, "a.js", ("", "node --test", "NodeTest")),
+        (scripts(test="jest") | {"p/package.json": "{}"}, "p/a.js", ("", "jest", "Jest")),
+        (
+            scripts(test="jest") | {"p/package.json": '{"scripts":{"test":"vitest"}}'},
+            "p/a.tsx",
+            ("p/", "vitest", "Vitest"),
+        ),
+        (scripts(test="jest") | {"go.mod": "", "b/go.mod": ""}, "b/c/d.go", ("b/", "go test ./...", "Go")),
+        (WORKSPACE | {"a/src/lib.rs": "#[test]"}, "a/src/lib.rs", ("a/", "cargo test", "Cargo")),
+        (WORKSPACE, "a/src/lib.rs", ("", "cargo test --workspace", "Cargo")),
+        (REACTOR, "a/src/A.java", ("a/", "mvn test --file ../pom.xml --projects a --also-make", "Maven")),
+        ({"Makefile": "check test: all\n"}, "src/a.c", ("", "make test", "Make")),
+        ({"Makefile": "test := 1\npretest:\n"}, "a.c", None),
+    ],
+)
+def test_the_package_that_holds_a_file_gives_the_command(empty, files, path, expected):
+    empty.write(files)
+    suite = Project(Repo(empty.root), Settings()).suite(path)
+    assert (suite and (suite.folder, suite.command, type(suite.runner).__name__)) == expected
+
+
+def test_a_broken_manifest_is_named(empty):
+    empty.write({"package.json": "{"})
+    with pytest.raises(BotError, match=r"package\.json is not valid JSON"):
+        Project(Repo(empty.root), Settings()).suite("a.js")
+
+
+def test_arguments_reach_the_runner_and_not_quoted_text():
+    command = "echo 'jest && jest' && A=$(id -u) jest -i 2>&1 | cat"
+    expected = "echo 'jest && jest' && A=$(id -u) jest 'a b' -i 2>&1 | cat"
+    assert with_arguments(command, r"\bjest\b", lambda: ["a b"]) == expected
+
+
+@given(strategies.text("ab '\"\\&|;()$>\n"))
+def test_a_command_changes_by_the_arguments_alone(command):
+    assert with_arguments(command, "a", lambda: ["X"]).replace(" X", "") == command
+
+
+JS_RIGHT, JS_WRONG = "export const half = (n) => n / 2;\n", "export const half = (n) => n;\n"
+JS_TESTS = """
+import assert from "node:assert";
+import { half } from "./half.js";
+describe("half (x)", () => {
+  it("even", () => { assert.strictEqual(half(42), 21); });
+  it("even", () => { assert.strictEqual(half(0), 0); });
+  it.skip("odd", () => {});
+});
+"""
+EVEN = "half.test.js::half (x) > even"
+
+
+def check_javascript(checkout, opening, sandbox):
+    other = {"other.test.js": opening + "it('other', () => {});\n"}
+    checkout.commit({"half.js": JS_WRONG, "half.test.js": opening + JS_TESTS} | other)
+    report = run(checkout, "half.js", sandbox=sandbox)
+    rest = {f"{EVEN} [2]": "passed", "half.test.js::half (x) > odd": "skipped", "other.test.js::other": "passed"}
+    assert statuses(report) == {EVEN: "failed"} | rest
+    assert "42" in report.tests[EVEN].message and "21" in report.tests[EVEN].message
+    report = run(checkout, "half.js", {"half.js": JS_RIGHT}, [EVEN], sandbox=sandbox)
+    assert report.passed(EVEN) and not report.red and not report.passed("other.test.js::other")
+    report = run(checkout, "half.js", {"half.js": JS_RIGHT + "missing();\n"}, sandbox=sandbox)
+    assert report.red == ["half.test.js"] and "missing is not defined" in report.tests["half.test.js"].message
+    report = run(checkout, "half.js", {"half.js": "export const half = () => process.exit(0);\n"}, sandbox=sandbox)
+    assert not report.passed(EVEN)
+    checkout.git("rm", "-q", "half.test.js", "other.test.js")
+    assert statuses(run(checkout, "half.js", sandbox=sandbox)) == {}
+
+
+@needs("node")
+def test_node(empty):
+    empty.write({"package.json": '{"type": "module", "scripts": {"test": "node --test"}}'})
+    check_javascript(empty, 'import { describe, it } from "node:test";\n', "auto")
+
+
+@pytest.mark.long
+@needs("npm")
+@EITHER_WAY
+@pytest.mark.parametrize("program", ["vitest@3", "jest@29"])
+def test_vitest_and_jest(empty, program, sandbox):
+    is_vitest = program.startswith("vitest")
+    script = "vitest" if is_vitest else "NODE_OPTIONS=--experimental-vm-modules jest"
+    empty.write({"package.json": json.dumps({"type": "module", "scripts": {"test": script}})})
+    empty.write({".gitignore": "node_modules/\n", "vitest.config.js": "export default { test: { globals: true } };"})
+    subprocess.run(["npm", "install", "--prefer-offline", program], cwd=empty.root, env=OUTSIDE, check=True)
+    installed = sorted(os.listdir(empty.root / "node_modules"))
+    check_javascript(empty, "", sandbox)
+    assert sorted(os.listdir(empty.root / "node_modules")) == installed
+
+
+@needs("node")
+@EITHER_WAY
+def test_a_workspace_link_leads_to_the_candidate_and_tools_can_write_their_caches(empty, sandbox):
+    test = "require('fs').mkdirSync('node_modules/.vite-temp/x', {recursive: true}); console.log(require('@w/a'));"
+    empty.commit({".gitignore": "node_modules/\n", "packages/a/index.js": "module.exports = 'tested';", "t.js": test})
+    (empty.root / "node_modules/@w").mkdir(parents=True)
+    (empty.root / "node_modules/@w/a").symlink_to("../../packages/a")
+    runner, checks, tree = prepared(empty, "t.js", test_cmd="node t.js", sandbox=sandbox)
+    empty.write({"packages/a/index.js": "module.exports = 'the original';"})
+    assert runner.run(checks, tester.Run(tree)).output == "tested\n"
+    assert os.listdir(empty.root / "node_modules") == ["@w"]
+
+
+GO_TESTS = """package m
+import "testing"
+func TestHalf(t *testing.T) { t.Run("a b", func(t *testing.T) { if n := Half(42); n != 21 { t.Errorf("got %d", n) } }) }
+func TestLater(t *testing.T) {}
+func TestNever(t *testing.T) { t.Skip() }
+"""
+
+
+@pytest.mark.long
+@needs("go")
+def test_go(empty):
+    def with_body(body, imports="", **options):
+        return run(empty, "m.go", {"m.go": f"package m\n{imports}\nfunc Half(n int) int {{ {body} }}\n"}, **options)
+
+    empty.commit({"go.mod": "module m\ngo 1.18\n", "m_test.go": GO_TESTS})
+    report = with_body("return n")
+    assert report.red == ["m::TestHalf", "m::TestHalf[a_b]"] and report.having("skipped") == ["m::TestNever"]
+    assert "got 42" in report.tests[report.red[0]].message and report.passed("m::TestLater")
+    report = with_body("return n / 2", only=["m::TestHalf[a_b]"])
+    assert statuses(report) == {"m::TestHalf": "passed", "m::TestHalf[a_b]": "passed"}
+    assert "undefined: x" in with_body("return x").tests[f"m: {COMMAND}"].message
+    assert with_body('panic("oh")').tests[f"m: {COMMAND}"].message.startswith("panic: oh")
+    assert is_no_pass(with_body("syscall.Exit(0); return 0", 'import "syscall"'))
+    empty.git("rm", "-q", "m_test.go")
+    assert statuses(with_body("return n")) == {}
+
+
+RUST = """/// ```
+/// assert_eq!(m::half(0), 0);
+/// ```
+pub fn half(n: i32) -> i32 { BODY }
+#[test] fn even() { assert_eq!(half(42), 21); }
+#[test] #[should_panic] fn loud() { panic!() }
+#[test] #[ignore] fn odd() {}
+"""
+
+
+@needs("cargo")
+def test_cargo(empty, monkeypatch):
+    def with_body(body, **options):
+        return run(empty, "src/lib.rs", {"src/lib.rs": RUST.replace("BODY", body)}, **options)
+
+    monkeypatch.setenv("RUSTUP_HOME", OUTSIDE.get("RUSTUP_HOME", str(HOME / ".rustup")))
+    empty.commit({"Cargo.toml": '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n'})
+    report, even = with_body("n"), "src/lib.rs::even"
+    rest = {"src/lib.rs::loud": "passed", "src/lib.rs::odd": "skipped", "doc::src/lib.rs - half": "passed"}
+    assert statuses(report) == {even: "failed"} | rest
+    assert "left: 42\nright: 21" in report.tests[even].message
+    assert statuses(with_body("n / 2", only=[even])) == {even: "passed"}
+    assert "cannot find value `x`" in with_body("x").tests[COMMAND].message
+    assert "stopped early" in with_body("std::process::exit(0 * n)").problem
+
+
+POM = """<project><modelVersion>4.0.0</modelVersion><groupId>m</groupId><artifactId>NAME</artifactId>
+<version>1</version><properties><maven.compiler.release>11</maven.compiler.release></properties>MORE
+<dependencies><dependency><groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId>
+<version>5.10.2</version><scope>test</scope></dependency></dependencies><build><plugins>
+<plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.1</version></plugin>
+<plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>
+<plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version></plugin></plugins></build></project>
+"""
+SUREFIRE = ".m2/repository/org/apache/maven/surefire/surefire-junit-platform/3.2.5"
+JAVA_TESTS = """package m;
+import org.junit.jupiter.api.*;
+class HalfTest {
+  @Test void even() { Assertions.assertEquals(21, Half.of(42)); }
+  @Test @Disabled void odd() {}
+}
+"""
+
+
+@pytest.mark.long
+@needs("mvn")
+@needs_sandbox
+@pytest.mark.skipif(not (HOME / SUREFIRE).exists(), reason="Maven's local repository lacks Surefire 3.2.5")
+def test_maven(empty):
+    def with_body(body, **options):
+        path = "a/src/main/java/m/Half.java"
+        return run(empty, path, {path: f"package m; class Half {{ static int of(int n) {{ {body} }} }}"}, **options)
+
+    top = POM.replace("NAME", "top").replace("MORE", "<packaging>pom</packaging><modules><module>a</module></modules>")
+    module = {"a/pom.xml": POM.replace("NAME", "a").replace("MORE", ""), "a/src/test/java/m/HalfTest.java": JAVA_TESTS}
+    empty.commit({"pom.xml": top, ".gitignore": "target/\n"} | module)
+    even = "a/m.HalfTest::even"
+    report = with_body("return n;")
+    assert statuses(report) == {even: "failed", "a/m.HalfTest::odd": "skipped"}
+    assert "expected: <21> but was: <42>" in report.tests[even].message
+    assert with_body("return n / 2;", only=[even]).passed(even)
+    assert "cannot find symbol" in with_body("return x;").tests[f"a/{COMMAND}"].message
+    assert "stopped early" in with_body("System.exit(0); return 0;").problem
+
+
+@needs("make")
+@needs("cc")
+def test_make_keeps_its_objects_and_rebuilds_what_changed(empty):
+    makefile = "test: main.o half.o\n\tcc -o check $^ && ./check\n"
+    empty.commit({"Makefile": makefile, "main.c": "int half(int); int main() { return half(42) != 21; }"})
+    assert run(empty, "half.c", {"half.c": "int half(int n) { return n / 2; }"}).passed(COMMAND)
+    report = run(empty, "half.c", {"half.c": "int half(int n) { return n / 3; }"})
+    assert report.red == [COMMAND] and "half.c" in report.output and "main.c" not in report.output
+    assert "half.c:1:" in run(empty, "half.c", {"half.c": "int half() { return x; }"}).tests[COMMAND].message
+    assert statuses(run(empty, "half.c", {"Makefile": "test:\n"})) == {}
+
+
+def is_recalled(checkout, **settings):
+    runner, checks, tree = prepared(checkout, "a.txt", **({"test_cmd": "true"} | settings))
+    assert runner.baseline(checks, tree).tests
+    return not runner.seconds
+
+
+def test_a_baseline_is_kept_until_the_tree_command_environment_or_dependencies_change(empty, monkeypatch):
+    empty.commit({".gitignore": "node_modules/\n", "node_modules/p/package.json": "1"})
+    assert [is_recalled(empty), is_recalled(empty), is_recalled(empty, test_cmd="true 2")] == [False, True, False]
+    for change in (
+        lambda: empty.write({"a.txt": "new"}),
+        lambda: empty.write({"node_modules/p/package.json": "2"}),
+        lambda: monkeypatch.setenv("TZ", "Asia/Tokyo"),
+        lambda: [file.write_text("[") for file in (empty.root / ".git/bot/baselines").iterdir()],
+    ):
+        change()
+        assert [is_recalled(empty), is_recalled(empty)] == [False, True]
+
+
+def test_a_kept_baseline_neither_vouches_for_an_edit_nor_excuses_a_failure(repo, tmp_path):
+    settings = {"test_cmd": "python -m pytest"}
+    assert [is_recalled(repo, **settings), is_recalled(repo, **settings)] == [False, True]
+    assert not is_recalled(repo, allow_known_failures=True, **settings)
+    runner, checks, tree = prepared(repo, "a.txt", **settings)
+    runner.baseline(checks, tree)
+    runner.run(checks, tester.Run(tree))
+    assert runner.seconds
