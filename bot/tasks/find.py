@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from bot.errors import BotError
@@ -15,6 +16,8 @@ from bot.tasks.task import Place, Task
 from bot.text import decode
 
 MAX_FILE_BYTES = 2_000_000
+BATCH = 250  # files; with more than two batches, several processes pay for their start
+MAX_WORKERS = 3  # each takes about 35 MB
 _NOT_OURS = re.compile(
     r"(?:^|/)(?:node_modules|vendor|_vendor|vendored|third[_-]party|site-packages|\.?venv|dist)/"
     r"|(?:\.min\.\w+|\.map|\.lock|-lock\.\w+|_pb2(?:_grpc)?\.pyi?|\.pb\.\w+|\.generated\.\w+|\.snap"
@@ -45,12 +48,25 @@ def find_tasks(repo: Repo, places: Sequence[str] = (), since: str | None = None)
             skipped.append(f"{path} is over {MAX_FILE_BYTES // 1_000_000} MB")
         else:
             files.append(path)
-    tasks = tasks_of((path, (repo.root / path).read_bytes()) for path in files)
+    tasks = _tasks_on_disk(repo.root, files)
     if wanted:
         tasks = [task for task in tasks if any(_is_at(repo, task, place.path, place.line) for place in wanted)]
     if since:
         tasks = added_since(repo, tasks, repo.resolve(since))
     return Found(tasks, skipped)
+
+
+def _tasks_on_disk(root: Path, paths: list[str]) -> list[Task]:
+    if len(paths) <= 2 * BATCH:
+        return tasks_of((path, (root / path).read_bytes()) for path in paths)
+    from concurrent.futures import ProcessPoolExecutor  # slow to import
+    from multiprocessing import get_context
+
+    batches = [paths[start : start + BATCH] for start in range(0, len(paths), BATCH)]
+    # Parsing holds the interpreter's lock, so threads would not help.
+    with ProcessPoolExecutor(min(MAX_WORKERS, os.cpu_count() or 1), get_context("spawn")) as pool:
+        tasks = [task for batch in pool.map(partial(_tasks_on_disk, root), batches) for task in batch]
+    return sorted(tasks, key=lambda task: not task.addressed)
 
 
 def own_files(repo: Repo, paths: Iterable[str]) -> list[str]:
