@@ -1,0 +1,1 @@
+"""Blanks real functions, and has a scripted model put them back."""
