@@ -2,7 +2,10 @@
 
 import json
 import os
+import shutil
 import sys
+import textwrap
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,11 +17,12 @@ from bot.errors import BotError
 from bot.progress import Progress
 from bot.results import Outcome
 from bot.tasks.task import Task
-from bot.text import one_line, printable
+from bot.text import indentation, one_line, printable
 
 if TYPE_CHECKING:
     from rich.status import Status
 
+LONGEST_SILENCE = 20  # seconds
 _COLOURS = {"committed": "green", "applied": "green", "answered": "green", "held": "yellow", "failed": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -27,6 +31,18 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
     """click drops the styles where the output is no terminal."""
     text = printable(text)
     return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None)
+
+
+def wrapped(text: str, *, err: bool = False) -> str:
+    """In a terminal, long lines break between words and keep their indentation. Piped, they stay whole."""
+    if not (sys.stderr if err else sys.stdout).isatty():
+        return text
+    wrapper = textwrap.TextWrapper(shutil.get_terminal_size().columns, break_long_words=False, break_on_hyphens=False)
+    lines = []
+    for line in text.split("\n"):
+        wrapper.subsequent_indent = indentation(line) or "  "
+        lines.append(wrapper.fill(line))
+    return "\n".join(lines)
 
 
 def print_json(value: Any) -> None:
@@ -54,14 +70,14 @@ def verdict_line(outcome: Outcome) -> str:
 def print_outcome(outcome: Outcome) -> None:
     click.echo(verdict_line(outcome))
     if outcome.reason:
-        click.echo(f"  {one_line(outcome.reason, 1000)}")
+        click.echo(wrapped(f"  {one_line(outcome.reason, 1000)}"))
     if outcome.answer:
         click.echo(printable(outcome.answer))
     print_diff(outcome.diff)
 
 
 class Terminal(Progress):
-    """A live line in a terminal. Piped, it prints a plain line for each attempt that fails."""
+    """A live line in a terminal. Piped, it prints a line for each failed attempt, and after a long silence."""
 
     def __init__(self, *, as_json: bool = False) -> None:
         self.outcomes: list[Outcome] = []
@@ -69,6 +85,7 @@ class Terminal(Progress):
         self._as_json = as_json
         self._task = self._attempt = ""
         self._live: Status | None = None
+        self._last_line = time.monotonic()
 
     def begin(self, task: Task) -> None:
         self._task, self._attempt = one_line(task.symbol or place_of(task), 32), ""
@@ -80,12 +97,15 @@ class Terminal(Progress):
         self.note(f"{self._task}{self._attempt}: {one_line(reason, 200)}")
 
     def status(self, text: str) -> None:
+        text = printable(f"{self._task}{self._attempt}: {text}".removeprefix(": "))
         if not sys.stderr.isatty():
+            if time.monotonic() - self._last_line > LONGEST_SILENCE:
+                self.note(text)
             return
         from rich.console import Console
         from rich.text import Text
 
-        line = Text(printable(f"{self._task}{self._attempt}: {text}".removeprefix(": ")), no_wrap=True)
+        line = Text(text, no_wrap=True)
         if not self._live:
             self._live = Console(stderr=True).status(line, refresh_per_second=4)
             self._live.start()
@@ -99,11 +119,13 @@ class Terminal(Progress):
 
     def note(self, text: str) -> None:
         self.pause()
-        click.echo(printable(text), err=True)
+        click.echo(wrapped(printable(text), err=True), err=True)
+        self._last_line = time.monotonic()
 
     def finished(self, outcome: Outcome) -> None:
         self.pause()
         self.outcomes.append(outcome)
+        self._last_line = time.monotonic()
         if not self._as_json:
             print_outcome(outcome)
 
@@ -126,7 +148,7 @@ def reporting(*, as_json: bool) -> Iterator[Terminal]:
         if as_json:
             print_json({"tasks": [outcome.as_json() for outcome in terminal.outcomes], **terminal.extra})
         elif terminal.outcomes:
-            click.echo(summary(terminal.outcomes))
+            click.echo(wrapped(summary(terminal.outcomes)))
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:

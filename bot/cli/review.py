@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.output import Terminal, print_diff
+from bot.cli.output import Terminal, place_of, print_diff
 from bot.delivery import Branch, Delivery
 from bot.errors import Rejected, RunEnded, Undeliverable
 from bot.git.trees import tree_diff
@@ -36,9 +36,15 @@ class Review:
     def _ask(self, verdict: Verdict) -> str:
         for change in verdict.changes:
             evidence = self._branch.gate.evidence(verdict, change)
-            self._terminal.note(f"{change.task.text}\n{evidence.level}: {evidence.describe()}")
+            self._terminal.note(f"{place_of(change.task)}: {change.task.text}")
+            self._terminal.note(f"  {evidence.level}: {evidence.describe()}")
         print_diff(tree_diff(self._branch.repo, verdict.base, verdict.tree), err=True)
         answers = click.Choice(["c", "s", "t", "q", "commit", "skip", "try", "quit"], case_sensitive=False)
-        return str(click.prompt("[c]ommit, [s]kip, [t]ry again or [q]uit", type=answers, show_choices=False, err=True))[
-            0
-        ]
+        try:
+            answer = click.prompt("[c]ommit, [s]kip, [t]ry again or [q]uit", type=answers, show_choices=False, err=True)
+        except click.Abort as ended:
+            if isinstance(ended.__context__, KeyboardInterrupt):
+                raise
+            self._terminal.note("")
+            raise RunEnded("--review got no answer, because the input ended") from ended
+        return str(answer)[0]

@@ -28,7 +28,7 @@ def connect(settings: Settings, deadline: Deadline, progress: Progress | None = 
     if names_embedded(settings):
         return _embedded(settings, deadline, progress)
     if settings.url:
-        url = _normal(settings.url)
+        url = normal_url(settings.url)
         untrusted = "url" in settings.from_repository
         if untrusted and not is_loopback(url):
             raise BotError(
@@ -74,7 +74,7 @@ def _open(url: str, api_key: str, settings: Settings, deadline: Deadline, *, gue
     return (OpenAiCompatible if is_openai else Ollama)(http, models, settings)
 
 
-def _normal(url: str) -> str:
+def normal_url(url: str) -> str:
     url = (url if "://" in url else f"http://{url}").rstrip("/")
     try:
         parsed = httpx.URL(url)
@@ -93,4 +93,4 @@ def ollama_url(host: str) -> str:
         address = f"[{address}]"
     address = re.sub(r"^(?:0\.0\.0\.0|\[::\]|)(?=:|$)", "127.0.0.1", address, count=1)
     port = "" if scheme or re.search(r":\d+$", address) else f":{OLLAMA_PORT}"
-    return _normal(f"{scheme or 'http'}://{address}{port}{slash}{path}")
+    return normal_url(f"{scheme or 'http'}://{address}{port}{slash}{path}")

@@ -17,7 +17,7 @@ from bot.model.embedded.child import CallFailed, Child
 from bot.model.embedded.weights import Weights
 from bot.progress import Progress
 
-QUANTISED_SHARE = 0.35  # of 16-bit weights, rounded up
+QUANTISED_SHARE = 0.4  # of 16-bit weights, rounded up
 _SUITABLE = "Name an instruction-tuned text model with safetensors weights. A GGUF file needs a server such as Ollama."
 # Around a model's own chat template, these make it continue a last assistant message instead of closing it.
 _BEFORE = (
@@ -106,7 +106,7 @@ def _quantise(weights: Weights, progress: Progress) -> None:
         trained = json.loads((weights.source / "config.json").read_bytes()).get("max_position_embeddings", 0)
         shutil.rmtree(weights.quantised, ignore_errors=True)
         weights.quantised.mkdir()
-        progress.note("quantising it to 4 bits, once")
+        progress.note("quantising it to 5 bits, once")
         started = time.monotonic()
         with closing(Child(NEVER)) as child:
             child.call(

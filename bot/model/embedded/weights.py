@@ -36,7 +36,7 @@ class Weights:
 
     @property
     def quantised(self) -> Path:
-        return self.home / "q4k"
+        return self.home / "quantised"
 
     @property
     def template(self) -> Path:

@@ -37,10 +37,11 @@ class Worker:
         snapshot_download(name, local_dir=folder, **FILES)  # type: ignore[call-overload]
 
     def quantise(self, source: str, folder: str) -> None:
-        from mistralrs import Runner, Which
+        """Five bits need less memory than four, of which mistralrs keeps a second, repacked copy."""
+        from mistralrs import ModelDType, Runner, Which
 
-        which = Which.Plain(model_id=source, write_uqff=f"{folder}/q4k.uqff")
-        Runner(which, in_situ_quant="Q4K", token_source="none")
+        which = Which.Plain(model_id=source, write_uqff=f"{folder}/q5k.uqff", dtype=ModelDType.BF16)
+        Runner(which, in_situ_quant="Q5K", token_source="none")
 
     def load(self, folder: str, template: str) -> None:
         from mistralrs import Runner, Which

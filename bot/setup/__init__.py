@@ -1,0 +1,1 @@
+"""Getting started: the sample repository, and setting up one's own."""
