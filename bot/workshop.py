@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from bot.authors.base import Author
 from bot.authors.comment import CommentAuthor
@@ -9,7 +10,6 @@ from bot.authors.writer import EditWriter
 from bot.config import Settings
 from bot.deadline import NEVER, Deadline
 from bot.delivery import Destination
-from bot.errors import BotError
 from bot.git.landing import recover
 from bot.git.repo import Repo
 from bot.git.state import locked
@@ -24,12 +24,16 @@ from bot.verify.judge import Judge
 from bot.verify.project import Project
 from bot.verify.tester import Tester
 
+if TYPE_CHECKING:
+    from bot.requests.desk import Desk
+
 
 class Workshop:
     def __init__(self, repo: Repo, settings: Settings, progress: Progress, command: str, deadline: Deadline) -> None:
         self.repo = repo
         self.settings = settings
         self.progress = progress
+        self.deadline = deadline
         self.outcomes: list[Outcome] = []
         self.model = Model(settings, deadline, progress)
         self.project = Project(repo, settings)
@@ -47,13 +51,18 @@ class Workshop:
         info = self.model.info
         self.progress.note(f"model {info.name} at {info.place}, window {info.window} tokens")
         for task in (task for task in tasks[:most] if task.question):
-            self.record(Outcome(task, "skipped", "it is a question"))
+            self._desk(destination).answer_comment(task)
         edits = [task for task in tasks[:most] if not task.question]
         self.do([CommentAuthor(task, self.project, self.writer()) for task in edits], destination)
 
     def do_request(self, text: str, destination: Destination, places: Sequence[Place] = ()) -> None:
         """Answers a written question, or makes the change that a written request asks for."""
-        raise BotError("written requests are not supported yet", "Write a task comment instead.")
+        self._desk(destination).handle(text, places)
+
+    def _desk(self, destination: Destination) -> "Desk":
+        from bot.requests.desk import Desk  # task comments have no need to load all that
+
+        return Desk(self, destination)
 
     def do(self, authors: Sequence[Author], destination: Destination) -> None:
         Pipeline(self.gate, destination, self.settings.attempts, self.progress, self.record).run(authors)

@@ -1,0 +1,1 @@
+"""Renames a definition and its real references, without a model."""
