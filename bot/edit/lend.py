@@ -24,7 +24,11 @@ def import_of(name: str, home: Source, user: Source, files: Collection[str]) -> 
         parts = file.relative_to(import_root(home.path, files)).with_suffix("").parts
         return f"from {'.'.join(parts).removesuffix('.__init__')} import {name}\n"
     is_exported = re.match(r"export (?!default)", home.lines[home.symbols[name].line])
-    if not is_exported or not re.search(r"(?m)^(?:import|export) ", user.text) or not user.path.endswith(("js", "ts", "sx")):
+    if (
+        not is_exported
+        or not re.search(r"(?m)^(?:import|export) ", user.text)
+        or not user.path.endswith(("js", "ts", "sx"))
+    ):
         return None
     relative = os.path.relpath(home.path, os.path.dirname(user.path) or ".")
     relative = re.sub(r"\.tsx?$", ".js" if re.search(r"\.js['\"]", user.text) else "", relative)

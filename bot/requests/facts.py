@@ -14,7 +14,8 @@ _ENDING = r"(?:ですか|でしょうか|ありますか|ある|なの|か|を?�
 _MEMBERS = r"(?P<kind>functions|methods|classes|symbols|definitions)"
 _FORMS = {
     "lines": rf"how many lines(?: of code)?(?: (?:are|is|does|do|there|in|has|long))* {_SUBJECT}"
-    rf"(?: have| has| contain)?|how (?:long|big) is {_SUBJECT}|(?:count|what is|what's)? ?(?:the )?(?:number of lines|line count|lines)"
+    rf"(?: have| has| contain)?|how (?:long|big) is {_SUBJECT}"
+    rf"|(?:count|what is|what's)? ?(?:the )?(?:number of lines|line count|lines)"
     rf" (?:in|of) {_SUBJECT}|@(?:は|には|って|の)(?:全部で)?(?:何行|行数は?(?:いくつ|何行)?){_ENDING}",
     "place": rf"(?:where(?: is|'s| can i find)?|(?:in )?wh(?:ich|at) file (?:is|has|defines|contains)|find|locate)"
     rf"(?: the definition of)? {_SUBJECT}(?: is)?(?: (?:defined|declared|implemented|located))?(?: in)?(?: @)?"
