@@ -11,7 +11,7 @@ from bot.edit.scope import changed_functions, is_stub
 from bot.errors import Impossible, Rejected, Unreadable
 from bot.model.client import Model
 from bot.model.context import context_pieces
-from bot.model.prompts import Style, edit_request
+from bot.model.prompts import NEW_CODE_TOKENS, Style, edit_request
 from bot.model.server import Overflow, StreamError
 from bot.progress import Progress
 from bot.syntax.languages import PYTHON
@@ -37,6 +37,7 @@ class EditWriter:
         self._format = settings.edit_format
         self._progress = progress
         self._prefill = True
+        self._room = NEW_CODE_TOKENS
         self._stream_failed = False
         self._last_try = ""
 
@@ -50,7 +51,7 @@ class EditWriter:
         try:
             reply = self.model.ask(
                 request,
-                lambda text: not style.diff and is_complete(text, target, task, request.prefill),
+                lambda text: is_complete(text, target, task, request.prefill),
                 lambda rate: self._progress.status(f"writing, {rate:.0f} tokens/s"),
             )
         except Overflow as error:
@@ -63,10 +64,14 @@ class EditWriter:
         self._stream_failed = False
         draft.reply += request.prefill + reply.text
         draft.usage += reply.usage
-        if reply.ending != "stop":
+        self._room += NEW_CODE_TOKENS * (reply.ending == "length")
+        text = reply.text if reply.ending == "stop" else _up_to_last_fence(request.prefill, reply.text)
+        if self._format == "auto" and "@@" not in text:
+            self._format = "function"
+        if not text and reply.ending != "stop":
             raise Rejected(_ENDINGS[reply.ending])
         try:
-            new = parse(target.source.path, read_edit(reply.text, target, task, request.prefill))
+            new = parse(target.source.path, read_edit(text, target, task, request.prefill))
         except Unreadable:
             self._format = "function" if self._format == "auto" else self._format
             # An empty reply shows a chat template that cannot continue a prefill.
@@ -106,6 +111,7 @@ class EditWriter:
             or (number % 4 == 3 and not feedback.specified),
             temperature=0.0 if number == 0 or (hide_body and number == 2) else 0.7,
             seed=number,
+            room=self._room,
             failure=failure,
             last_try=self._last_try if failure and number and not is_small else "",
         )
@@ -118,6 +124,13 @@ class EditWriter:
             if module and (path := self._project.module_file(source.path, module[1])):
                 return parse(path, decode(self._project.repo.read(tree, path) or b""))
         return None
+
+
+def _up_to_last_fence(prefill: str, reply: str) -> str:
+    """The code in a reply that was cut short is whole as far as a closed fence."""
+    fences = list(re.finditer(r"(?m)^```.*", prefill + reply))
+    closing = [fence for fence in fences[1::2] if fence[0].strip() == "```"]
+    return (prefill + reply)[len(prefill) : closing[-1].end()] if closing else ""
 
 
 def _describe(style: Style) -> str:

@@ -10,7 +10,7 @@ from bot.model.server import Message, Request
 from bot.tasks.task import Target, Task
 from bot.text import one_line
 
-NEW_CODE_TOKENS = 400  # room for a reply beyond the size of the target
+NEW_CODE_TOKENS = 300  # room for a reply beyond the size of the target
 LEAST_NEW_TOKENS = 100
 _ABOUT_SIGNATURE = re.compile(
     r"\b(?:arg(?:ument)?s?|param(?:eter)?s?|kwargs?|keyword|option(?:al)?|flag|default|signature|accepts?"
@@ -30,6 +30,7 @@ class Style:
     free_signature: bool = False
     temperature: float = 0.0
     seed: int = 0
+    room: int = NEW_CODE_TOKENS
     failure: str = ""  # the failing assertion, or why the last reply was no good
     last_try: str = ""  # the code that it is about, if that is not the target as it stands
 
@@ -42,9 +43,9 @@ def edit_request(model: Model, task: Task, target: Target, style: Style, context
     for index, (form, pieces) in enumerate(options):
         request = _request(task, target, form, "".join(text for _, text in sorted(pieces)))
         room = model.info.window - model.prompt_tokens(request)
-        copied = 0 if form.diff else size
-        if room >= copied + (NEW_CODE_TOKENS if index < len(options) - 1 else LEAST_NEW_TOKENS):
-            return replace(request, max_tokens=min(room, size + size // 2 + NEW_CODE_TOKENS))
+        rewritten = max(0, size - model.server.count(request.prefill))
+        if room >= (0 if form.diff else rewritten) + (style.room if index < len(options) - 1 else LEAST_NEW_TOKENS):
+            return replace(request, max_tokens=min(room, rewritten * 3 // 2 + style.room))
     raise Impossible(
         f"{target.label} has {size} tokens, and with its reply does not fit the window of {model.info.window}; "
         "raise --window, or split it"
