@@ -24,7 +24,6 @@ USUAL_URLS = (f"http://127.0.0.1:{OLLAMA_PORT}", *(f"http://127.0.0.1:{port}/v1"
 
 def connect(settings: Settings, deadline: Deadline, progress: Progress | None = None) -> Server:
     """The server that the settings name, else one on a usual port, else the embedded model."""
-    progress = progress or Progress()
     if names_embedded(settings):
         return _embedded(settings, deadline, progress)
     if settings.url:
@@ -48,7 +47,8 @@ def connect(settings: Settings, deadline: Deadline, progress: Progress | None = 
             deadline.check()
             refusals.append(error)
     if is_installed() and not settings.model:
-        progress.note(f"{refusals[0] if refusals else NO_SERVER}; using the embedded model")
+        if progress:
+            progress.note(f"{refusals[0] if refusals else NO_SERVER}; using the embedded model")
         return _embedded(settings, deadline, progress)
     if refusals:
         raise refusals[0]
@@ -57,7 +57,7 @@ def connect(settings: Settings, deadline: Deadline, progress: Progress | None = 
     raise ServerDown(NO_SERVER, f"{serve} To do without a server, {embed}.")
 
 
-def _embedded(settings: Settings, deadline: Deadline, progress: Progress) -> Server:
+def _embedded(settings: Settings, deadline: Deadline, progress: Progress | None) -> Server:
     return Embedded(ready_weights(settings, deadline, progress), settings, deadline)
 
 

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import re
+import shlex
 from pathlib import Path
 
 from bot.config import Settings
@@ -17,7 +18,7 @@ INSTALL = "`pip install '.[embedded]'` in the bot's source folder"
 
 
 class NotPrepared(BotError):
-    """The model has yet to be downloaded or quantised, and a run with a time budget does neither."""
+    """The model has yet to be downloaded or quantised, and this run does neither."""
 
 
 def is_installed() -> bool:
@@ -30,10 +31,11 @@ def names_embedded(settings: Settings) -> bool:
     return settings.model.lower().startswith(HUB) or (is_path and not settings.url)
 
 
-def ready_weights(settings: Settings, deadline: Deadline, progress: Progress) -> Weights:
+def ready_weights(settings: Settings, deadline: Deadline, progress: Progress | None) -> Weights:
+    """Sets a model up only in a run that has no time budget, and can show the progress."""
     options = [_named(settings.model)] if settings.model else [Weights(name) for name in DEFAULTS]
     ready = next((weights for weights in options if weights.is_ready()), None)
-    if _is_repositorys_choice(settings) and not (ready and ready.hub_name):
+    if settings.model and "model" in settings.from_repository and not (ready and ready.hub_name):
         raise BotError(
             f"the repository's config names the embedded model `{settings.model}`",
             "A repository cannot make the bot download a model or load a folder. To allow it, pass it with --model.",
@@ -42,8 +44,8 @@ def ready_weights(settings: Settings, deadline: Deadline, progress: Progress) ->
         raise BotError(f"`{settings.model}` needs the extra `embedded`", f"Run {INSTALL}.")
     if ready:
         return ready
-    if deadline is not NEVER:
-        command = f"bot demo --model {settings.model}" if settings.model else "bot demo"
+    if deadline is not NEVER or not progress:
+        command = f"bot demo --model {shlex.quote(settings.model)}" if settings.model else "bot demo"
         raise NotPrepared("the embedded model is not set up yet", f"Run `{command}` once, which does that.")
     for weights in options[:-1]:
         try:
@@ -51,11 +53,6 @@ def ready_weights(settings: Settings, deadline: Deadline, progress: Progress) ->
         except HubRefusal as refusal:
             progress.note(f"{refusal}; taking the second choice")
     return prepare(options[-1], progress)
-
-
-def _is_repositorys_choice(settings: Settings) -> bool:
-    sources = {"model", "plan_model"} if settings.model == settings.plan_model else {"model"}
-    return bool(settings.model and sources & settings.from_repository)
 
 
 def _named(model: str) -> Weights:

@@ -62,6 +62,7 @@ def _alone(weights: Weights, progress: Progress) -> Iterator[None]:
 
 def _download(weights: Weights, progress: Progress) -> None:
     name, folder = weights.hub_name, weights.source
+    _remove_partial_files(folder)
     progress.status(f"asking the hub for {name}")
     try:
         with closing(Child(NEVER, online=True)) as child:
@@ -82,8 +83,13 @@ def _download(weights: Weights, progress: Progress) -> None:
         hint = "Check the network and run again. Offline, pass a model's folder with --model, or start a server."
         raise BotError(f"could not download {name}: {failure}", hint) from failure
     finally:
-        for partial in folder.rglob("*.incomplete"):  # the hub's client never takes these up again
-            partial.unlink()
+        _remove_partial_files(folder)
+
+
+def _remove_partial_files(folder: Path) -> None:
+    """The hub's client never takes them up again."""
+    for partial in folder.rglob("*.incomplete"):
+        partial.unlink()
 
 
 def _check_files(weights: Weights, sizes: Mapping[str, int]) -> None:

@@ -51,6 +51,8 @@ class Embedded:
 
     def stream(self, request: Request, patience: float) -> Generator[Chunk, None, None]:
         """mistralrs takes no seed for a request. It seeds itself once, so a whole run repeats."""
+        if request.tools:
+            raise StreamError("the embedded model has no native tool calls", "Ask for JSON with a schema.")
         child = self._loaded()
         try:
             options = (request.max_tokens, request.temperature, request.schema and dict(request.schema))
