@@ -23,7 +23,7 @@ def setting(default: T, description: str, *, choices: tuple[str, ...] = (), leas
 class Settings:
     url: str = setting("", "Model server; one ending in /v1 is OpenAI-compatible. Default: found on loopback.")
     model: str = setting(
-        "", "Model name, or hf:OWNER/NAME or ./FOLDER to run one in process. Default: the best local coder model."
+        "", "Model name, or hf:OWNER/NAME or ./FOLDER for the embedded one. Default: the best local coder model."
     )
     plan_model: str = setting("", "Model for plans and questions. Default: the one for code.")
     api_key: str = setting("", "Key for the server. It has no flag, and a repository cannot set it.")
@@ -37,6 +37,7 @@ class Settings:
     test_timeout: int = setting(600, "Most seconds for one test run.")
     test_memory: int = setting(4096, "Most megabytes for one test run.")
     require: str = setting("exercised", "Least evidence that is committed.", choices=LEVELS)
+    second_opinion: bool = setting(True, "Commit an edit that no test asks for only if a second sample agrees.")
     allow_known_failures: bool = setting(False, "Commit although unrelated tests failed before and still do.")
     sandbox: str = setting("auto", "Run tests in bubblewrap.", choices=("auto", "require", "off"))
     pass_env: tuple[str, ...] = setting((), "Environment variables that tests may see.")

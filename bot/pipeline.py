@@ -4,16 +4,16 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from bot.authors.base import Author, Draft, Feedback
 from bot.delivery import Delivery, Destination
 from bot.edit.change import Change
 from bot.errors import BotError, Impossible, Rejected, RunEnded, Undeliverable
 from bot.git.trees import edited_tree, tree_diff
+from bot.job import Job, Repeated, Unconfirmed, code_of
 from bot.progress import Progress
 from bot.results import Attempt, Outcome, Usage
-from bot.syntax.source import parse
 from bot.verify.evidence import Gate
 from bot.verify.judge import TestsFailed, Verdict
 from bot.verify.report import EXAMPLE
@@ -22,31 +22,6 @@ from bot.verify.report import EXAMPLE
 # Finer turns would keep emptying the server's prompt cache.
 ROUNDS = (1, 3)
 KEPT_OUTPUT = 4000
-
-
-class Repeated(Rejected):
-    """The candidate was tried before."""
-
-
-@dataclass
-class Job:
-    """A task's progress."""
-
-    author: Author
-    feedback: Feedback | None = None  # None until the tests have run once
-    attempts: list[Attempt] = field(default_factory=list)
-    seen: dict[int, int] = field(default_factory=dict)  # a candidate's code, and its attempt
-    best: Verdict | None = None  # a candidate that made nothing worse, while some tests stay red
-    obstacle: str = ""  # why `best` is held, if it is good enough for that
-    reason: str = ""  # why the most telling attempt failed
-    usage: Usage = field(default_factory=Usage)
-    seconds: float = 0.0
-    outcome: Outcome | None = None
-
-    @property
-    def change(self) -> Change:
-        assert self.best
-        return self.best.change_for(self.author.task)
 
 
 class Pipeline:
@@ -83,31 +58,31 @@ class Pipeline:
                 self._give_up(job, ending)
 
     def _work(self, job: Job, limit: int) -> None:
-        feedback = job.feedback = job.feedback or self._first_feedback(job)
-        if job.best and self._reconsider(job):
-            return
-        while len(job.attempts) < limit:
+        job.feedback = job.feedback or self._first_feedback(job)
+        done = bool(job.best) and self._reconsider(job)
+        while not done and len(job.attempts) < limit:
             self._progress.attempt(len(job.attempts) + 1, self._attempts)
-            draft, diff, result, output = Draft(), "", "passed", ""
+            done = self._attempt(job, replace(job.feedback, number=len(job.attempts)))
+
+    def _attempt(self, job: Job, feedback: Feedback) -> bool:
+        """Whether the task needs no further attempt for now."""
+        draft, diff = Draft(), ""
+        try:
             try:
-                change = job.author.write(self._destination.tree, replace(feedback, number=len(job.attempts)), draft)
-                diff = self._diff_if_new(job, change)
-                self._progress.status("testing")
-                job.attempts.append(Attempt(draft.style, draft.reply, result, diff))
-                job.usage, draft.usage = job.usage + draft.usage, Usage()
-                self._settle(job, change)
-                return
-            except TestsFailed as failure:
-                feedback = replace(feedback, assertion=failure.assertion, rejection=str(failure))
-                result, output = str(failure), failure.output[-KEPT_OUTPUT:]
-                job.reason = result
-            except Rejected as rejection:
-                feedback = replace(feedback, rejection=str(rejection))
-                result = str(rejection)
-                job.reason = job.reason if isinstance(rejection, Repeated) or job.seen else result
-            job.feedback, job.usage = feedback, job.usage + draft.usage
-            job.attempts[len(job.attempts) - bool(diff) :] = [Attempt(draft.style, draft.reply, result, diff, output)]
-            self._progress.rejected(result)
+                change = job.author.write(self._destination.tree, feedback, draft)
+            finally:
+                job.usage += draft.usage
+            diff = self._diff_if_new(job, change)
+            job.attempts.append(Attempt(draft.style, draft.reply, "passed", diff))
+            self._progress.status("testing")
+            self._settle(job, change, is_new=True)
+        except Rejected as rejection:
+            output = rejection.output[-KEPT_OUTPUT:] if isinstance(rejection, TestsFailed) else ""
+            job.attempts[feedback.number :] = [Attempt(draft.style, draft.reply, str(rejection), diff, output)]
+            self._progress.rejected(str(rejection))
+            job.learn(feedback, rejection)
+            return False
+        return True
 
     def _first_feedback(self, job: Job) -> Feedback:
         """Runs the tests as they stand, while the model loads."""
@@ -123,17 +98,16 @@ class Pipeline:
         return Feedback(specified=bool(own), assertion=verdict.after.tests[own[0]].message if own else "")
 
     def _diff_if_new(self, job: Job, change: Change) -> str:
-        """Candidates that differ only in comments or layout are tested once."""
-        sources = [parse(edit.path, edit.after or "") for edit in change.edits]
-        code = hash(tuple(source.text if change.docs_only else tuple(source.shape()) for source in sources))
-        if code in job.seen:
+        """No candidate is tested twice. One that comes again while it waits for a second opinion has got it."""
+        code = code_of(change)
+        if code in job.seen and not any(code == code_of(verdict.changes[0]) for verdict in job.unconfirmed):
             raise Repeated(f"the same edit as in attempt {job.seen[code]}")
         repo, tree = self._judge.repo, self._destination.tree
         diff = tree_diff(repo, tree, edited_tree(repo, tree, change.edits))
         job.seen[code] = len(job.attempts) + 1
         return diff
 
-    def _settle(self, job: Job, change: Change) -> None:
+    def _settle(self, job: Job, change: Change, *, is_new: bool = False) -> None:
         """Delivers a candidate, holds it, or leaves it waiting for other tasks. Raises `Rejected` if it is wrong."""
         verdict = self._with_others(job, self._judge.compare(self._destination.tree, [change]))
         if own := self._judge.reaching(verdict, change, verdict.red):
@@ -143,13 +117,15 @@ class Pipeline:
                 example.needs for example in change.examples
             )
             vouched = any(not test.startswith(EXAMPLE) for test in verdict.fixed)
-            self._keep(job, verdict, str(failure) if only_doctests and vouched else "")
+            job.keep(verdict, str(failure) if only_doctests and vouched else "")
             raise failure
         expected = [] if verdict.fixed or change.docs_only else verdict.after.having("xfailed")
         if expected := self._judge.reaching(verdict, change, expected):  # they may be the task's specification
             failure = self._judge.failure(verdict.after, expected, "still fails, as it is marked to")
-            self._keep(job, verdict, str(failure))
+            job.keep(verdict, str(failure))
             raise failure
+        if is_new and self._gate.wants_second_opinion(verdict):
+            verdict = self._confirmed(job, verdict)
         try:
             delivery = self._destination.deliver(verdict)
         except Undeliverable as obstacle:
@@ -182,9 +158,17 @@ class Pipeline:
         own = [self._judge.reaching(verdict, change, verdict.red) for verdict in (alone, together)]
         return together if len(own[0]) != len(own[1]) else alone
 
-    def _keep(self, job: Job, verdict: Verdict, obstacle: str) -> None:
-        if not job.best or job.best.base != verdict.base or len(verdict.fixed) >= len(job.best.fixed):
-            job.best, job.obstacle = verdict, obstacle
+    def _confirmed(self, job: Job, verdict: Verdict) -> Verdict:
+        """The earlier candidate that behaves like this one. Raises `Unconfirmed` if there is none."""
+        for earlier in job.unconfirmed:
+            change = earlier.changes[0]
+            is_same = code_of(change) == code_of(verdict.changes[0])
+            if is_same or not (difference := self._gate.opinions.difference(verdict, change)):
+                job.unconfirmed = []
+                return self._judge.compare(verdict.base, [change])
+            job.doubt = difference
+        job.unconfirmed.append(verdict)
+        raise Unconfirmed("it passes, but so did the old code; asking for a second sample that agrees")
 
     def _reconsider(self, job: Job) -> bool:
         """Tries a waiting candidate again, now that other tasks have moved on. False if it will not do."""
@@ -197,6 +181,9 @@ class Pipeline:
         return True
 
     def _settle_what_waits(self) -> None:
+        for job in self._open():
+            if job.unconfirmed and not job.doubt:  # no other sample could be read, so nothing speaks against it
+                job.best = job.unconfirmed.pop()
         tree = None
         while tree != self._destination.tree:
             tree = self._destination.tree
@@ -226,6 +213,12 @@ class Pipeline:
         job.usage += Usage(test_seconds=self._mark[1] - tested)
 
     def _give_up(self, job: Job, ending: str) -> None:
+        if job.unconfirmed:
+            doubt = job.doubt or ending
+            job.best, job.obstacle = (
+                job.unconfirmed[0],
+                f"no test asks for the edit, and no second sample agrees: {doubt}",
+            )
         if job.best and job.obstacle:
             self._conclude(job, Delivery("held", job.best, job.obstacle), weigh=not ending and not job.best.red)
         else:

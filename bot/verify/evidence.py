@@ -8,6 +8,7 @@ from bot.edit.change import Change, FileEdit
 from bot.syntax.languages import PROBE_MARKER
 from bot.text import listing, one_line
 from bot.verify.judge import Judge, TestsFailed, Verdict, shows_probe
+from bot.verify.opinion import Opinions
 from bot.verify.report import COMMAND
 from bot.verify.tester import Run
 
@@ -29,7 +30,12 @@ class Evidence:
 class Gate:
     def __init__(self, judge: Judge, settings: Settings) -> None:
         self.judge = judge
+        self.opinions = Opinions(judge, settings)
         self._settings = settings
+
+    def wants_second_opinion(self, verdict: Verdict) -> bool:
+        """Whether changes would be committed on no better evidence than tests that passed before too."""
+        return not verdict.fixed and not self.objection(verdict) and self.opinions.wanted(verdict)
 
     def objection(self, verdict: Verdict) -> str | None:
         """Why the changes may not be committed, if they may not."""
