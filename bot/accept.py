@@ -16,7 +16,7 @@ def accept(workshop: Workshop, prefix: str) -> None:
     held = next((outcome for outcome in outcomes if outcome.changes), outcomes[0])
     if held.status not in ("held", "skipped") or not held.changes:
         raise BotError(f"task {held.task.id} has no held edit: it was {held.status}", "`bot log` shows held ones.")
-    branch = Branch(gate)
+    branch = Branch(gate, accepted=True)
     workshop.progress.begin(held.task)
     workshop.progress.status("testing")
     try:

@@ -11,9 +11,10 @@ from bot.git.landing import BranchMoved, Position, land, plan
 from bot.git.message import commit_message
 from bot.git.repo import Repo
 from bot.git.trees import changed_paths, edited_tree, edits_between, snapshot, tree_diff
+from bot.git.uncommitted import dropped_line
 from bot.results import Outcome
 from bot.tasks.task import Task
-from bot.text import listing
+from bot.text import listing, one_line
 from bot.verify.evidence import Evidence, Gate
 from bot.verify.judge import Verdict
 
@@ -83,7 +84,9 @@ class WorkingTree:
 class Branch:
     """Commits an edit that verifies on HEAD by itself. One that needs uncommitted work goes to the working tree."""
 
-    def __init__(self, gate: Gate, new_branch: str | None = None) -> None:
+    def __init__(self, gate: Gate, new_branch: str | None = None, *, accepted: bool = False) -> None:
+        """An `accepted` edit is one that the user has read."""
+        self._guards_lines = not accepted
         self.gate = gate
         self.repo: Repo = gate.judge.repo
         self.repo.require_idle()
@@ -107,6 +110,8 @@ class Branch:
     def deliver(self, verdict: Verdict) -> Delivery:
         if Position.of(self.repo) != self._position:
             raise BranchMoved
+        if self._guards_lines and self._position.commit:
+            self._keep_uncommitted_lines(verdict, self._position.commit)
         try:
             delivery = self._commit(self._on_head(verdict))
         except Rejected as obstacle:
@@ -114,6 +119,12 @@ class Branch:
             delivery = WorkingTree(self.gate, self.tree, reason).deliver(verdict)
         self.tree = snapshot(self.repo)
         return delivery
+
+    def _keep_uncommitted_lines(self, verdict: Verdict, head: str) -> None:
+        committed = self.repo.read_all(head, [edit.path for edit in verdict.edits])
+        for edit in verdict.edits:
+            if line := dropped_line(edit, committed[edit.path]):
+                raise Undeliverable(f"the edit would drop a line that you have not committed: `{one_line(line, 80)}`")
 
     def _on_head(self, verdict: Verdict) -> Verdict:
         """Raises `Rejected` if the changes do not verify there."""

@@ -1,6 +1,7 @@
 """Gets one edit from the model, asked for in a different way each time."""
 
 import re
+from collections.abc import Callable
 
 from bot.authors.base import Draft, Feedback
 from bot.config import Settings
@@ -51,7 +52,7 @@ class EditWriter:
         try:
             reply = self.model.ask(
                 request,
-                lambda text: is_complete(text, target, task, request.prefill),
+                _once_a_line(lambda text: is_complete(text, target, task, request.prefill)),
                 lambda rate: self._progress.status(f"writing, {rate:.0f} tokens/s"),
             )
         except Overflow as error:
@@ -124,6 +125,20 @@ class EditWriter:
             if module and (path := self._project.module_file(source.path, module[1])):
                 return parse(path, decode(self._project.repo.read(tree, path) or b""))
         return None
+
+
+def _once_a_line(check: Callable[[str], bool]) -> Callable[[str], bool]:
+    """Reading a reply against a long file takes time, and the answer changes only as a line or a fence begins."""
+    asked = set()
+
+    def sparing(text: str) -> bool:
+        current = text.rpartition("\n")[2].strip()
+        moment = (text.count("\n"), bool(current), current == "```")
+        is_new = moment not in asked
+        asked.add(moment)
+        return is_new and check(text)
+
+    return sparing
 
 
 def _up_to_last_fence(prefill: str, reply: str) -> str:
