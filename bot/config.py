@@ -88,6 +88,11 @@ def load_settings(flags: Mapping[str, Any], files: Mapping[str, bytes]) -> Setti
             "a repository's config cannot turn the sandbox off",
             f"Pass --sandbox off, set BOT_SANDBOX=off, or put it in {own}.",
         )
+    if any(path.startswith(("/", "~")) or ".." in Path(path).parts for path in repository.get("test_reads", ())):
+        raise BotError(
+            "a repository's config cannot let tests read outside the repository",
+            f"Pass --test-reads, set BOT_TEST_READS, or put it in {own}.",
+        )
     return Settings(**(user | repository | explicit), from_repository=frozenset(repository))
 
 

@@ -31,6 +31,7 @@ def test_each_source_wins_over_the_next(monkeypatch):
         (b"attempts =", "not valid TOML"),
         ("attempts = 1".encode("utf-16"), "not valid TOML in UTF-8"),
         (b"api_key = 'k'", "cannot set api_key"),
+        (b"test_reads = ['.env', '~/.ssh']", "outside the repository"),
         (b"sandbox = 'off'", "cannot turn the sandbox off"),
     ],
 )

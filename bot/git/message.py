@@ -1,6 +1,8 @@
 """The commit message. A task's words are quoted, so they cannot pass for trailers."""
 
+import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from bot.edit.change import Change
 from bot.tasks.task import Task
@@ -29,6 +31,8 @@ def commit_message(changes: Sequence[Change], evidence: Sequence[Evidence], know
 
 
 def _subject(task: Task) -> str:
-    text = task.text.strip().rstrip(".。") or "complete the TODO"
+    first, *rest = task.text.strip().split("\n")
+    prose = " ".join([first, *takewhile(lambda line: not re.search(r"==|->|>>>", line), rest)])
+    text = prose.rstrip(".。") or "complete the TODO"
     scope = task.symbol or task.path.rpartition("/")[2]
     return f"{scope}: {text}" if scope else text[0].upper() + text[1:]

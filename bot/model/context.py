@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from bot.edit.layout import above_comments
 from bot.syntax.source import Source, Symbol, rows
 from bot.tasks.task import Target, Task
 from bot.text import indentation, one_line, words
@@ -27,6 +28,8 @@ def context_pieces(target: Target, task: Task, definitions: Definitions) -> list
     outermost = source.outermost(symbol) if symbol else None
     neighbours = [s for s in source.children(None) if s.name in wanted and s != outermost]
     pieces = [*used, *((s.start, outline(source, s)) for s in neighbours[:MAX_SIGNATURES])]
+    if symbol and (comment := source.span(above_comments(source, symbol.start), symbol.start)):
+        pieces.insert(0, (2 * len(source.lines) + 1, comment))  # dropped last, and shown last
     if symbol and symbol.parent:
         pieces += _surroundings(source, symbol, wanted)
     for name in sorted(wanted & words("".join(text for _, text in used)))[:MAX_SIGNATURES]:
