@@ -77,6 +77,15 @@ def _hides_tests(report: Report) -> bool:
     return bool(report.problem or report.having("error") or any(test.endswith(COMMAND) for test in report.red))
 
 
+def _is_slow(report: Report) -> bool:
+    return report.seconds > SLOW_SUITE and len(report.tests) > 1 and not _hides_tests(report)
+
+
+def _suspects(before: Report) -> tuple[str, ...]:
+    """The tests to probe first. Where some fail for want of the edit, that spares a slow suite a whole run."""
+    return (*before.red, *before.having("xfailed")) if _is_slow(before) else ()
+
+
 def shows_probe(result: Result) -> bool:
     return PROBE_MARKER in result.message + result.detail
 
@@ -157,10 +166,13 @@ class Judge:
                 raise Rejected(f"`{names[0]}` is not defined there")
 
     def first_tests(self, base: str, edits: Sequence[FileEdit], checks: Checks, before: Report) -> tuple[str, ...]:
-        """In a slow suite, the tests that reach the edits' functions."""
-        is_worth_it = before.seconds > SLOW_SUITE and len(before.tests) > 1 and not _hides_tests(before)
-        tree = self.probed(base, edits) if is_worth_it else None
-        return tuple(_reached(before, self.tester.run(checks, Run(tree), _time_limit(before.seconds)))) if tree else ()
+        """In a slow suite, tests that reach the edits' functions: failing ones if any do, or else all."""
+        tree = self.probed(base, edits) if _is_slow(before) else None
+        for only in (_suspects(before), ()):
+            report = self.tester.run(checks, Run(tree, only), _time_limit(before.seconds)) if tree else Report()
+            if reached := _reached(before, report):
+                return tuple(reached)
+        return ()
 
     def probed(self, tree: str, edits: Sequence[FileEdit], *, armed: bool = True) -> str | None:
         """`tree` with a probe in the edits' functions, or None if it has none of them."""
@@ -190,7 +202,7 @@ class Judge:
             )
         }
         # The probe on the base serves every candidate, so it is asked first.
-        runs = ((verdict.base, verdict.before, ()), (verdict.tree, verdict.after, tuple(tests)))
+        runs = ((verdict.base, verdict.before, _suspects(verdict.before)), (verdict.tree, verdict.after, tuple(tests)))
         for base, plain, only in runs:
             tree = None if own else self.probed(base, change.edits)
             if tree and not plain.problem:
