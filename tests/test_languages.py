@@ -100,3 +100,23 @@ def test_any_other_file_gets_a_region():
     assert edited(text, fenced("server:\n  port: 81\n", "yaml"), "c.yml") == "a: 1\n\nserver:\n  port: 81\n\nz: 2\n"
     with pytest.raises(Rejected, match="outside"):
         edited(text, "@@\n-z: 2\n+z: 3\n", "c.yml")
+
+
+@pytest.mark.parametrize(
+    ("imports", "left"),
+    [
+        ('import "sort"\n\n', ""),
+        ('import (\n\t"sort"\n)\n\n', ""),
+        ('import (\n\t_ "embed"\n\tsort "a/b"\n)\n\n', 'import (\n\t_ "embed"\n)\n\n'),
+    ],
+)
+def test_go_loses_the_import_that_an_edit_leaves_unused(imports, left):
+    text = f"package m\n\n{imports}func F(a []int) {{\n\t// bot: clear it\n\tsort.Ints(a)\n}}\n"
+    function = "func F(a []int) {\n\tclear(a)\n}\n"
+    assert edited(text, fenced(function), "m.go") == f"package m\n\n{left}{function}"
+
+
+def test_a_reply_takes_the_width_of_the_files_indentation():
+    function = "function f(p) {\n  if (p) {\n    return `\n    a`;\n  }\n}\n"
+    reply = "function f(p) {\n    if (p) {\n        return `\n    a`;\n    }\n}\n"
+    assert edited("function f(p) {\n  // bot: write it\n  p();\n}\n", fenced(reply), "a.js") == function

@@ -1,12 +1,14 @@
 """Adds the imports that new code needs, and no others."""
 
 import ast
+import re
 import textwrap
+from itertools import pairwise
 
 from bot.syntax.check import python_tree
 from bot.syntax.languages import PYTHON
 from bot.syntax.source import Source, rows
-from bot.text import Splice, words
+from bot.text import Splice, spliced, words
 
 _IMPORT_WORDS = {"import", "from", "as", "const", "let", "var", "require", "use", "using", "static", "type", "self"}
 
@@ -28,6 +30,33 @@ def needed_imports(snippet: Source, used: set[str], home: Source) -> list[str]:
         if node.names:
             kept.append(ast.unparse(node) + "\n")
     return kept
+
+
+def without_orphaned_imports(old: Source, new: Source) -> str:
+    """`new` without the imports that only `old` had a use for, where the compiler would refuse them."""
+    orphans = orphaned_import_rows(new, old, new)
+    for statement in map(rows, new.nodes("import")) if orphans else ():
+        if len(statement) > 2 and all(row in orphans or not new.lines[row].strip() for row in statement[1:-1]):
+            orphans.update(statement)
+        if statement.start in orphans and new.span(statement.start - 1, statement.start) == "\n":
+            orphans.update([statement.stop] if new.span(statement.stop, statement.stop + 1) == "\n" else [])
+    return spliced(new.lines, [Splice(row, row + 1, []) for row in orphans])
+
+
+def orphaned_import_rows(source: Source, old: Source, new: Source) -> set[int]:
+    """The lines of `source` that import a package which `old` uses and `new` does not."""
+    if not source.language or not source.language.unused_imports_fail:
+        return set()
+    unused = _qualifiers(old) - _qualifiers(new)
+    named = (
+        (item, re.match(r'\w+|"(?:.*/)?(\w+)', re.sub(r'/v\d+"', '"', source.text_of(item))))
+        for item in source.nodes("imported")
+    )
+    return {item.start_point.row for item, name in named if name and (name[1] or name[0]) in unused}
+
+
+def _qualifiers(source: Source) -> set[str]:
+    return {token for (_, token), (_, following) in pairwise(source.shape()) if following == "."}
 
 
 def _statements(text: str) -> list[ast.Import | ast.ImportFrom]:

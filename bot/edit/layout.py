@@ -1,6 +1,7 @@
 """Makes new code sit in a file as its own code does: indentation and blank lines."""
 
 import re
+from collections.abc import Iterator
 
 from bot.syntax.source import Source, rows
 from bot.text import Splice, indentation
@@ -8,15 +9,18 @@ from bot.text import Splice, indentation
 
 def indent_unit(source: Source) -> str:
     """One level of indentation in a file, or "" if it has none."""
+    return next(_indent_steps(source), "")
+
+
+def _indent_steps(source: Source) -> Iterator[str]:
     outer = ""
     for row, line in enumerate(source.lines):
         if line.strip() and row not in source.string_rows:
             inner = indentation(line)
             opens = row and re.search(r"[:{]\s*$|^\s*(?:def|class|module) [^,]*[\w)]$", source.lines[row - 1])
             if opens and len(inner) > len(outer):
-                return "\t" if inner.endswith("\t") else inner[len(outer) :]
+                yield "\t" if inner.endswith("\t") else inner[len(outer) :]
             outer = inner
-    return ""
 
 
 def reindented(snippet: Source, start: int, end: int, indent: str, home: Source) -> list[str]:
@@ -26,6 +30,13 @@ def reindented(snippet: Source, start: int, end: int, indent: str, home: Source)
     theirs, ours = indent_unit(snippet), indent_unit(home)
     frozen = snippet.string_rows - {row for node in snippet.nodes("docstring") for row in rows(node)}
     known = set(home.lines)
+    # Aligned continuation lines, or a file that uses both widths, leave the width as it came.
+    is_regular = all(
+        not indentation(line).removeprefix(base).replace(theirs, "")
+        for row, line in enumerate(lines, start)
+        if line.strip() and row not in frozen
+    )
+    rescales = theirs.startswith(" ") and ours.startswith(" ") and is_regular and theirs not in _indent_steps(home)
     result = []
     for row, line in enumerate(lines, start):
         if row in frozen or not line.strip():
@@ -39,6 +50,8 @@ def reindented(snippet: Source, start: int, end: int, indent: str, home: Source)
             line = indent + depth.replace(unit, "\t") + line.lstrip(" \t")
         elif ours and "\t" in depth and line not in known:
             line = indent + depth.replace("\t", ours) + line.lstrip(" \t")
+        elif rescales:
+            line = indent + depth.replace(theirs, ours) + line.lstrip(" \t")
         result.append(line)
     return result
 

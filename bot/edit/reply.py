@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from bot.edit.blocks import code_blocks, without_reasoning
 from bot.edit.hunks import apply_hunks, read_hunks
+from bot.edit.imports import without_orphaned_imports
 from bot.edit.names import with_obvious_imports
 from bot.edit.preserve import preserve
 from bot.edit.scope import check_scope
@@ -87,6 +88,7 @@ def _checked(text: str, target: Target, task: Task) -> str:
     if error := syntax_error(new, old):
         raise Unreadable(f"the edit does not parse: {error}")
     new = parse(old.path, with_obvious_imports(old, new))
+    new = parse(old.path, without_orphaned_imports(old, new))
     if "\0" in new.text or new.text.count("\ufffd") > old.text.count("\ufffd"):
         raise Unreadable("the edit holds characters that are not text")
     check_scope(target, new, task)

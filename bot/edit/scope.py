@@ -2,6 +2,7 @@
 
 import re
 
+from bot.edit.imports import orphaned_import_rows
 from bot.edit.names import invented_attributes, undefined_names
 from bot.errors import Rejected
 from bot.syntax.comments import comment_lines
@@ -94,9 +95,9 @@ def _check_outside(target: Target, new: Source) -> None:
     old_rows = [row for row in range(len(old.lines)) if not (now and start <= row < end)]
     new_rows = [row for row in range(len(new.lines)) if not (now and now.start <= row < now.end)]
     allowed = new.import_rows | _helper_rows(old, new, now)
-    if words("".join(old.lines[row] for row in old.import_rows)) - words(
-        "".join(new.lines[row] for row in new.import_rows)
-    ):
+    orphans = orphaned_import_rows(old, old, new)
+    needed = words("".join(old.lines[row] for row in old.import_rows - orphans)) - {"import"}
+    if needed - words("".join(new.lines[row] for row in new.import_rows)):
         raise Rejected("the edit removes an import")
     comments = {line.row for line in comment_lines(new)} if new.language else set()
     shift = 0
@@ -106,7 +107,7 @@ def _check_outside(target: Target, new: Source) -> None:
         if not now and _within(old, first, last, start, end):
             continue
         for row in old_rows[first:last]:
-            if row not in old.import_rows and (old.lines[row].strip() or not added):
+            if row not in old.import_rows and (old.lines[row].strip() or not (added or orphans)):
                 raise Rejected(f"the edit changes {_name(old, row)}, outside {target.label}")
         for row in added:
             is_remark = row in comments and not new.shape(row, row + 1) and not new.holder(row)

@@ -26,6 +26,7 @@ class Language:
     free_functions: bool = True  # False where every function is a member
     probe_after: tuple[str, ...] = ()  # statements that must stay first in a body
     import_form: str = ""  # the statement for one @imported item
+    unused_imports_fail: bool = False  # so those that an edit leaves unused must go
     # Imports that are added where a reply forgets them: a statement, and the names that can stand for its {}.
     obvious_imports: tuple[tuple[str, str], ...] = ()
     builtins: str = ""
@@ -154,6 +155,7 @@ GO = Language(
     probe='if ARMED == 1 { panic("bot-probe" + "-reached") };',
     heading=("package_clause",),
     import_form="import {}",
+    unused_imports_fail=True,
     obvious_imports=(('import "{}"', "bytes errors fmt io maps math regexp slices sort strconv strings time unicode"),),
     exits=r"\b(?:os|syscall)\.Exit\b|\bruntime\.Goexit\b",
     test_machinery=r"\btesting\.",
