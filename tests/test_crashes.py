@@ -48,18 +48,18 @@ def carries_on(repo):
     assert repo.git("rev-list", "--count", "HEAD") == "2\n"
 
 
-@pytest.mark.parametrize("kills", [3, pytest.param(200, marks=pytest.mark.long)])
-def test_kills_at_random_moments(dirty, tmp_path, kills):
-    """Half of the kills are aimed at the milliseconds in which the repository is written."""
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 26))])
+def test_kills_at_random_moments(dirty, tmp_path, seed):
+    """The long seeds make 200 kills. Half are aimed at the milliseconds in which the repository is written."""
 
     def copy():
         shutil.rmtree(tmp_path / "copy", ignore_errors=True)
         return Checkout(shutil.copytree(dirty.root, tmp_path / "copy"))
 
-    chance, first, started = random.Random(1), copy(), time.monotonic()
+    chance, first, started = random.Random(seed), copy(), time.monotonic()
     first.apply()
     duration = time.monotonic() - started
-    outcomes = []
+    kills, outcomes = 8 if seed else 2, []
     for number in range(kills):
         repo = copy()
         process = repo.start("apply", start_new_session=True)
