@@ -1,13 +1,14 @@
 """`bot init`."""
 
 import sys
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import click
 
 from bot.cli.options import json_option, open_repository, setting_options
-from bot.cli.output import print_json, styled, wrapped
+from bot.cli.output import reporting, styled, wrapped
 from bot.git.repo import Repo
 from bot.git.state import locked
 from bot.setup.automation import WORKFLOW, add_hook, add_workflow, check_uses, has_hook, has_workflow
@@ -30,27 +31,27 @@ def init(hook: bool | None, uses: str | None, as_json: bool, **flags: Any) -> No
     nothing, and adds only what the options name.
     """
     chosen = {name: value.strip() for name, value in flags.items() if value and value.strip()}
-    repo, settings = open_repository(chosen)
-    uses = uses and check_uses(uses)
     asks = sys.stdin.isatty() and sys.stderr.isatty() and not as_json
-    steps: list[Step] = []
-
-    def report(*new: Step) -> None:
-        steps.extend(new)
-        for step in () if as_json else new:
-            _print(step)
-
-    with locked(repo):
-        report(find_model(settings, insist=bool(chosen.keys() & {"url", "model"})), tests := find_tests(repo, settings))
-        if asks and tests.hint and (command := _ask("The command that runs your tests, or Enter for none")):
-            chosen["test_cmd"] = command
-        report(*save_settings(repo, chosen, replace(settings, **chosen)))
-        report(_hook(repo, hook, asks))
-        report(_workflow(repo, uses, asks))
-    if as_json:
-        print_json({"tasks": [], "steps": [asdict(step) for step in steps]})
-    else:
+    with reporting(as_json=as_json) as terminal:
+        steps = terminal.extra["steps"] = []
+        for step in _steps(chosen, hook, uses and check_uses(uses), asks):
+            steps.append(asdict(step))
+            if not as_json:
+                _print(step)
+    if not as_json:
         click.echo("Next, write a comment such as `# TODO(bot): ...` and run `bot apply`.")
+
+
+def _steps(chosen: dict[str, str], hook: bool | None, uses: str | None, asks: bool) -> Iterator[Step]:
+    repo, settings = open_repository(chosen)
+    with locked(repo):
+        yield find_model(settings, insist="url" in chosen or "model" in chosen)
+        yield (tests := find_tests(repo, settings))
+        if asks and tests.hint and (command := _ask("The command that runs your tests, or Enter for none")):
+            chosen = chosen | {"test_cmd": command}
+        yield from save_settings(repo, chosen, settings)
+        yield _hook(repo, hook, asks)
+        yield _workflow(repo, uses, asks)
 
 
 def _hook(repo: Repo, wanted: bool | None, asks: bool) -> Step:

@@ -125,6 +125,7 @@ class Terminal(Progress):
     def finished(self, outcome: Outcome) -> None:
         self.pause()
         self.outcomes.append(outcome)
+        self._task = self._attempt = ""
         self._last_line = time.monotonic()
         if not self._as_json:
             print_outcome(outcome)

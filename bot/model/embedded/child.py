@@ -19,6 +19,9 @@ from bot.deadline import Deadline
 from bot.errors import BotError
 from bot.text import one_line
 
+# By default its threads spin while they wait for each other, which is three times slower beside one busy process.
+_DEFAULT_ENV = {"CANDLE_BARRIER_POOL_SPIN_LIMIT": "200", "HF_HUB_DISABLE_TELEMETRY": "1"}
+
 
 class CallFailed(Exception):
     """The worker raised an error, and lives on."""
@@ -32,7 +35,7 @@ class Child:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", Path(__file__).with_name("worker.py"), str(theirs.fileno())],
                 cwd="/",
-                env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"} | ({} if online else {"HF_HUB_OFFLINE": "1"}),
+                env=_DEFAULT_ENV | dict(os.environ) | ({} if online else {"HF_HUB_OFFLINE": "1"}),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -112,7 +112,7 @@ def _quantise(weights: Weights, progress: Progress) -> None:
         trained = json.loads((weights.source / "config.json").read_bytes()).get("max_position_embeddings", 0)
         shutil.rmtree(weights.quantised, ignore_errors=True)
         weights.quantised.mkdir()
-        progress.note("quantising it to 5 bits, once")
+        progress.note(f"quantising {Path(weights.name).name} to 5 bits, once")
         started = time.monotonic()
         with closing(Child(NEVER)) as child:
             child.call(
