@@ -136,13 +136,12 @@ def test_a_failed_task_is_tried_again_only_when_its_input_changes(staged, server
     assert (commit(staged).code, len(server.requests)) == (1, 2)
 
 
-def test_a_slow_model_holds_up_one_commit_only(staged, server, monkeypatch):
-    monkeypatch.setenv("BOT_HOOK_SECONDS", "2")
+def test_a_slow_model_holds_up_one_commit_only(staged, server):
     server.say(Raw([600]))
     staged.write({".git/bot/hook.json": "[damaged"})
-    first, second = staged.bot("hook"), commit(staged)
+    first, second = (staged.bot("hook", "--hook-seconds", "2") for _ in range(2))
     assert first.code == 0 and "time budget is spent" in first.err
-    assert second.code == 0 and "ran out of time on the same input" in second.out
+    assert second.code == 0 and "ran out of time on the same input" in second.err
 
 
 def test_trouble_is_told_but_neither_blocks_nor_is_remembered(staged, server):

@@ -5,14 +5,25 @@ from typing import Any
 
 import click
 
-from bot.cli.options import RUN_SETTINGS, setting_options
 from bot.hook.staged import marked_files
 
 
-@click.command(epilog="Example: bot hook --check")
+class HookCommand(click.Command):
+    """Declares the settings' flags only when one may be given. Loading them would slow every commit."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if any(word.startswith("-") and word != "--check" for word in args):
+            from bot.cli.options import RUN_SETTINGS, setting_options
+
+            for name in ("hook_seconds", *RUN_SETTINGS):
+                if all(parameter.name != name for parameter in self.params):
+                    setting_options(name)(self)
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=HookCommand, epilog="Example: bot hook --check")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @click.option("--check", is_flag=True, help="Only fail if addressed tasks are staged. Needs no model.")
-@setting_options("hook_seconds", *RUN_SETTINGS)
 def hook(files: tuple[str, ...], check: bool, **flags: Any) -> int:
     """Do the addressed tasks in the staged files, as a pre-commit hook.
 

@@ -13,19 +13,13 @@ PATHS_A_CALL = 500
 def marked_files(files: Sequence[str]) -> list[str]:
     """Those of `files`, or of the pending commit's, whose staged text has a marker. Paths start at the root."""
     if not files:
-        changed = _git("diff-index", "--cached", "--name-only", "-z", "--diff-filter=AMT", _last_commit(), "--")
+        changed = _git("diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative", "--diff-filter=AMT")
         files = [f":(top,literal){path}" for path in changed]
     else:
         files = [f":(literal){path}" for path in files]
     search = ("grep", "--cached", "--full-name", "--no-color", "--no-recurse-submodules", "-lzIiE", ADDRESSED_GREP)
     batches = (files[start : start + PATHS_A_CALL] for start in range(0, len(files), PATHS_A_CALL))
     return [path for batch in batches for path in _git(*search, "--", *batch)]
-
-
-def _last_commit() -> str:
-    """HEAD or, before the first commit, the empty tree."""
-    found = _git("rev-parse", "--quiet", "--verify", "HEAD") or _git("hash-object", "-t", "tree", os.devnull)
-    return found[0].strip()
 
 
 def _git(*arguments: str) -> list[str]:
