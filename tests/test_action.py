@@ -93,13 +93,24 @@ def test_a_written_request_in_a_comment(job, github, author, server):
     assert "join its words with dashes" in server.prompts[-1] and "1 committed" in replies(github)[0]
 
 
+def test_a_question_is_answered_and_nothing_is_pushed(job, github, author, server):
+    server.say("It doubles `n`, @someone.")
+    ran = job(comment_event(github, "/bot what does `double` do?"))
+    assert (ran.code, tip(github)) == (0, author.head), ran.log
+    assert "```text\nIt doubles `n`, @someone." in replies(github)[0]
+
+
+def test_an_undo_is_refused_rather_than_made_on_the_runner_alone(job, github):
+    assert job(comment_event(github, "/bot undo")).outputs["status"] == "refused" and "bot undo" in replies(github)[0]
+
+
 def test_a_review_comment_names_the_lines_also_after_they_have_moved(job, github, author):
     commented = publish(author, {"words.py": NO_COMMENT})
     moved = "".join(f"A{number} = {number}\n" for number in range(9))
     publish(author, {"words.py": moved + NO_COMMENT})
     github.add_comment("pulls", "This is not finished.", READER)
     lines = {"original_commit_id": commented, "original_start_line": 6, "original_line": 7, "in_reply_to_id": 1}
-    ran = job(review_event(github, "/bot lower-case it and join its words with dashes", **lines))
+    ran = job(review_event(github, "/bot make it lower-case and join its words with dashes", **lines))
     assert (ran.code, words(github)) == (0, moved + SOLVED), ran.log
     [reply] = replies(github, "pulls")
     assert "1 committed" in reply and github.comments["pulls"][-1]["in_reply_to_id"] == 1 and not replies(github)
@@ -266,8 +277,12 @@ def test_the_action_installs_the_bot_itself(job, github):
 
 
 @pytest.mark.model
-def test_a_pull_request_on_a_real_model(job, github, monkeypatch):
+@pytest.mark.parametrize("asked_in_review", [False, True])
+def test_a_pull_request_on_a_real_model(job, github, author, monkeypatch, asked_in_review):
     monkeypatch.delenv("BOT_URL")
-    ran = job(pull_event())
-    print(ran.log, *replies(github))
-    assert (ran.code, ran.outputs["commit"]) == (0, tip(github)) and "TODO" not in words(github)
+    event = pull_event()
+    if asked_in_review:
+        lines = {"original_commit_id": publish(author, {"words.py": NO_COMMENT}), "original_line": 7}
+        event = review_event(github, "/bot make it lower-case and join its words with dashes", **lines)
+    ran = job(event)
+    assert (ran.code, ran.outputs["commit"]) == (0, tip(github)) and "TODO" not in words(github), ran.log

@@ -15,6 +15,7 @@ from bot.github.remote import Remote, stored_credentials_removed
 from bot.github.reporter import Reporter
 from bot.github.runner import Job
 from bot.github.selection import Shard, chosen_tasks, commented_place
+from bot.requests.intent import checked_request, is_undo
 from bot.verify.sandbox import find_sandbox
 from bot.workshop import open_workshop
 
@@ -57,6 +58,8 @@ class ActionRun:
             self._reporter.reply_on(trigger.pull, trigger.comment)
         if trigger.refusal:
             raise Refused(trigger.refusal)
+        if trigger.request and is_undo(checked_request(trigger.request)):
+            raise Refused("undoing works only in a clone; run `bot undo` there, and push")
         for role in ("AUTHOR", "COMMITTER"):
             for part, value in IDENTITY.items():
                 os.environ.setdefault(f"GIT_{role}_{part}", value)
