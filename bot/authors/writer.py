@@ -22,6 +22,7 @@ from bot.text import decode, listing, one_line, words
 from bot.verify.project import Project
 
 DIFF_BILLIONS = 6.5  # smaller models do not write diffs that apply; "7B" ones start at 6.7
+LARGE_MODEL_ROOM = 5  # times the tokens for new code. A small model that writes at length has lost its way.
 _ENDINGS = {
     "length": "the reply was cut short at its token limit",
     "broken": "the reply was cut short: the server ended the stream without finishing it",
@@ -65,7 +66,7 @@ class EditWriter:
         self._stream_failed = False
         draft.reply += request.prefill + reply.text
         draft.usage += reply.usage
-        self._room += NEW_CODE_TOKENS * (reply.ending == "length")
+        self._room *= 2 if reply.ending == "length" else 1
         text = reply.text if reply.ending == "stop" else _up_to_last_fence(request.prefill, reply.text)
         if self._format == "auto" and "@@" not in text:
             self._format = "function"
@@ -112,7 +113,7 @@ class EditWriter:
             or (number % 4 == 3 and not feedback.specified),
             temperature=0.0 if number == 0 or (hide_body and number == 2) else 0.7,
             seed=number,
-            room=self._room,
+            room=self._room if is_small else self._room * LARGE_MODEL_ROOM,
             failure=failure,
             last_try=self._last_try if failure and number and not is_small else "",
         )

@@ -88,8 +88,8 @@ class Model:
                     if is_complete(text):
                         ending = "stop"
                         break
-                    if _is_looping(text) or chunks > 2 * request.max_tokens:
-                        ending = "repetition"
+                    if (loops := _is_looping(text)) or chunks > self.info.window:  # a server may ignore the limit
+                        ending = "repetition" if loops else "length"
                         break
         usage = Usage(prompt_tokens or counted, output_tokens or chunks, time.monotonic() - started)
         return Reply(text.encode("utf-8", "replace").decode(), ending, usage, tuple(calls))

@@ -44,7 +44,9 @@ def edit_request(model: Model, task: Task, target: Target, style: Style, context
         request = _request(task, target, form, "".join(text for _, text in sorted(pieces)))
         room = model.info.window - model.prompt_tokens(request)
         rewritten = max(0, size - model.server.count(request.prefill))
-        if room >= (0 if form.diff else rewritten) + (style.room if index < len(options) - 1 else LEAST_NEW_TOKENS):
+        if room >= (0 if form.diff else rewritten) + (
+            NEW_CODE_TOKENS if index < len(options) - 1 else LEAST_NEW_TOKENS
+        ):
             return replace(request, max_tokens=min(room, rewritten * 3 // 2 + style.room))
     raise Impossible(
         f"{target.label} has {size} tokens, and with its reply does not fit the window of {model.info.window}; "
