@@ -19,7 +19,9 @@ from bot.verify import tester
 from bot.verify.project import Project
 from bot.verify.report import COMMAND
 from bot.verify.runners.shell import with_arguments
+from tests.checkout import RIGHT, STUB, TESTS, WRONG
 from tests.conftest import needs_sandbox
+from tests.scripted import fenced
 
 HOME = Path.home()
 OUTSIDE = dict(os.environ)
@@ -306,3 +308,22 @@ def test_a_kept_baseline_neither_vouches_for_an_edit_nor_excuses_a_failure(repo,
     runner.baseline(checks, tree)
     runner.run(checks, tester.Run(tree))
     assert runner.seconds
+
+
+def test_a_wrong_body_of_a_function_that_runs_on_import_gets_another_attempt(repo, server):
+    stub = STUB.replace("raise NotImplementedError", "return ''")
+    repo.commit({"words.py": stub, "test_words.py": TESTS + "\n\nHOME = slug('Home')\n"})
+    server.say(WRONG, RIGHT)
+    task = repo.apply().task
+    assert (task["status"], task["attempts"]) == ("committed", 2)
+
+
+@needs("node")
+def test_a_javascript_task_is_witnessed_by_its_test(empty, server):
+    stub = "export function half(n) {\n  // TODO(bot): halve it\n  return n;\n}\n"
+    tests = 'import { describe, it } from "node:test";' + JS_TESTS
+    empty.commit({"package.json": '{"type": "module"}', "half.js": stub, "half.test.js": tests})
+    server.say(fenced("return n * 0;\n", "js"), fenced("return n / 2;\n", "js"))
+    task = empty.apply().task
+    assert (task["status"], task["evidence"], task["attempts"]) == ("committed", "witnessed", 2)
+    assert empty.read("half.js") == "export function half(n) {\n  return n / 2;\n}\n"

@@ -206,9 +206,8 @@ class Judge:
         for base, plain, only in runs:
             tree = None if own else self.probed(base, change.edits)
             if tree and not plain.problem:
-                own = set(_reached(plain, self.tester.run(verdict.checks, Run(tree, only), verdict.seconds))) & set(
-                    tests
-                )
+                probed = self.tester.run(verdict.checks, Run(tree, only), verdict.seconds)
+                own = {*_reached(plain, probed), *_swept_away(plain, probed)} & set(tests)
         if not own and not any(edit.probes for edit in change.edits) and not verdict.fixed and not change.docs_only:
             return list(tests)
         return sorted((test for test in tests if test in own), key=lambda test: test.startswith(EXAMPLE))
@@ -251,6 +250,12 @@ def _check_none_lost(before: Report, after: Report) -> None:
         raise TestsFailed("no test passes with the edit", "", after.output)
     if was_by_test and all(test.endswith(COMMAND) for test in after.tests) and not after.red:
         raise TestsFailed("with the edit, the tests report no results", "", after.output)
+
+
+def _swept_away(plain: Report, probed: Report) -> list[str]:
+    """The failing tests that the probe kept from running, as it does when a function is called on import."""
+    is_wrecked = any(shows_probe(probed.tests[test]) for test in probed.red if test not in plain.tests)
+    return [test for test in plain.red if is_wrecked and test not in probed.tests]
 
 
 def _reached(plain: Report, probed: Report) -> list[str]:

@@ -158,7 +158,8 @@ class Tester:
         problem = report.problem if report else ""
         if finished.exceeded:
             problem = f"the tests went over {finished.exceeded}{problem.removeprefix('the tests stopped early')}"
-        return Report(tests, problem, finished.output[-KEPT_OUTPUT:], finished.seconds, finished.touched)
+        output = (report and report.output) or finished.output
+        return Report(tests, problem, output[-KEPT_OUTPUT:], finished.seconds, finished.touched)
 
     def _execute(
         self,

@@ -35,9 +35,10 @@ class Go(Runner):
     def read(self, order: Order, finished: Finished) -> Report | None:
         output: dict[tuple[str, str], list[str]] = defaultdict(list)
         endings: dict[tuple[str, str], str] = {}
-        compiler = []
+        compiler, transcript = [], []
         for event in _events(finished.output):
             key, action = (event.get("Package", ""), event.get("Test", "")), event.get("Action")
+            transcript.append(event.get("Output", ""))
             if action == "build-output":
                 compiler.append(event["Output"])
             elif action == "output" and not _FRAMING.match(event["Output"]):
@@ -67,7 +68,7 @@ class Go(Runner):
                 errors = "".join(line for line in compiler if not line.startswith("# "))
                 reason = text[crash.start() :] if crash else text or errors or "the tests stopped early"
                 tests[f"{package}: {COMMAND}"] = failure(reason)
-        return Report(tests)
+        return Report(tests, output="".join(transcript))
 
 
 def _events(output: str) -> Iterator[dict[str, Any]]:
