@@ -1,0 +1,1 @@
+"""Written requests on real repositories."""

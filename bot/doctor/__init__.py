@@ -1,0 +1,1 @@
+"""`bot doctor`: what works here, measured rather than advertised."""
