@@ -98,6 +98,9 @@ def test_a_name_must_exist_where_the_request_says(finder):
     expected = {
         "fix round_prise": r"not defined.*round_price \(shop/cart.py:13\)",
         "fix round_prise in cart.py": "not defined.*round_price",
+        "make round_prise stay under LIMIT": "`round_prise` is not defined",
+        "make sendd handle None": "`sendd` is not defined",
+        "speed up the whole import of orders": "cannot tell which code",
         "fix Cart.send": r"not defined.*send \(shop/bill.py:5\)",
         "fix round_price in bill.py": "not defined in shop/bill.py.*shop/cart.py:13",
         "fix send in bil.py": "no file bil.py.*shop/bill.py",
@@ -116,18 +119,18 @@ def test_a_name_must_exist_where_the_request_says(finder):
 
 def test_the_model_picks_from_a_short_list_and_cannot_invent(finder, server):
     server.say('{"name": "send"}')
-    assert plan(finder, "check the address of the lines") == ["send in shop/bill.py"]
+    assert plan(finder, "return address lines") == ["send in shop/bill.py"]
     assert set(server.requests[0]["format"]["properties"]["name"]["enum"]) == {"send", "total"}
     server.say('{"name": "post"}')
     with pytest.raises(BotError, match="named no target that exists") as caught:
-        plan(finder, "check the address of the lines")
+        plan(finder, "return address lines")
     assert "send (shop/bill.py:5)" in caught.value.hint
 
 
 def test_a_larger_model_may_plan_several_steps(finder, server):
     server.models = [{"name": "coder:14b"}]
     server.say('{"name": ["total", "send"]}')
-    assert plan(finder, "check the address of the lines") == ["total in shop/bill.py", "send in shop/bill.py"]
+    assert plan(finder, "return address lines") == ["total in shop/bill.py", "send in shop/bill.py"]
 
 
 def test_the_index_parses_a_blob_once_and_survives_damage(finder, empty, monkeypatch):
@@ -170,7 +173,7 @@ def test_a_repository_cannot_send_questions_to_a_cloud_model(server):
     server.models.append({"name": "big:cloud"})
     settings = Settings(url=server.url, plan_model="big:cloud", from_repository=frozenset({"plan_model"}))
     with pytest.raises(BotError, match="runs in the cloud"):
-        _ = adviser_for(settings, Model(settings)).model.info
+        _ = adviser_for(settings, Model(settings), Progress()).model.info
 
 
 @pytest.mark.parametrize(
@@ -260,7 +263,11 @@ def call(tool, **arguments):
 def test_the_loop_offers_one_category_at_a_time_and_summarises(finder, server):
     reads = [call("read_lines", path="cart.py", start=start) for start in range(1, 6)]
     reads.insert(0, call("read_lines", path="nowhere.py", start=1))
-    server.say(call("search_code", words="cents"), *(r for read in reads for r in ('{"next": "read"}', read)), '{"next": "finish"}')
+    server.say(
+        call("search_code", words="cents"),
+        *(r for read in reads for r in ('{"next": "read"}', read)),
+        '{"next": "finish"}',
+    )
     results = Explorer(finder.adviser, finder.index, Progress()).explore("?")
     assert len(results) == 6 and results[0].hits[0].name == "round_price"
     offered = [tool["function"]["name"] for tool in server.requests[2]["tools"]]

@@ -1,10 +1,13 @@
 """Question or action, and what a request names."""
 
+from contextlib import nullcontext
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.errors import BotError
+from bot.errors import BotError, Rejected
+from bot.requests.demands import check_demands
 from bot.requests.intent import Renaming, checked_request, is_question, is_undo, read_renaming
 
 QUESTIONS = """\
@@ -68,6 +71,7 @@ def test_questions_are_told_from_actions(text):
         ("in b.py, rename größe -> size everywhere", Renaming("größe", "size", "b.py")),
         ("b.pyのaをcにリネームしてください", Renaming("a", "c", "b.py")),
         ("関数aの名前をcに変更して", Renaming("a", "c")),
+        ("a の名前を c に変更してください", Renaming("a", "c")),
         ("rename the parameter a of f to b", None),
         ("make f handle None", None),
         ("LIMITを10に変更して", None),
@@ -93,6 +97,27 @@ def test_a_huge_request_is_refused():
         checked_request("a" * 4001)
 
 
-@given(st.sampled_from(["What", "why", "How", "is", "Should I"]), st.text(st.characters(exclude_characters=".!?。．！？")))
+@given(
+    st.sampled_from(["What", "why", "How", "is", "Should I"]), st.text(st.characters(exclude_characters=".!?。．！？"))
+)
 def test_a_sentence_that_opens_like_a_question_never_edits(opening, rest):
     assert is_question(f"{opening} {rest}")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "is_refused"),
+    [
+        ("return False if x is None", "    if x is None: raise E\n", True),
+        ("xがNoneなら0を返すようにして", "    if x is None: return 10\n", True),
+        ("fでValueErrorを投げて", "    if not x: raise KeyError\n", True),
+        ("return False if x is None", "    x = x or 0\n", False),
+        ("don't raise KeyError, return None", "    if not x: return None\n", False),
+        ("KeyErrorを投げないようにして", "    if not x: return 1\n", False),
+        ("return an empty string for None", "    if x is None: return x\n", True),
+        ("throw an Error if x is empty", "    if not x: raise KeyError\n", False),
+        ("return 2 decimals", "    if x: return round(x)\n", False),
+    ],
+)
+def test_an_edit_must_have_what_the_request_spells_out(text, line, is_refused):
+    with pytest.raises(Rejected) if is_refused else nullcontext():
+        check_demands(text, "def f(x):\n    return False\n", f"def f(x):\n{line}    return False\n")

@@ -24,11 +24,19 @@ NET_NONE = fenced("def net(gross):\n    if gross is None:\n        return 0\n   
 def test_a_named_function_is_edited_and_the_next_request_goes_on_from_it(empty, server):
     empty.commit(BASICS | SHOP)
     server.say(fenced("def net(gross):\n    return max(0, gross - 1)\n"), NET_NONE)
-    first = empty.apply("-m", "make net never return a negative number").task
+    first = empty.apply("-m", "make net never return a negative number", "--no-second-opinion").task
     assert (first["status"], first["path"], first["symbol"]) == ("committed", "prices.py", "net")
-    second = empty.apply("-m", "also handle None").task
+    second = empty.apply("-m", "also handle None", "--no-second-opinion").task
     assert (second["status"], second["symbol"], len(server.requests)) == ("committed", "net", 2)
     assert "gross is None" in empty.git("show", "HEAD:prices.py")
+
+
+def test_an_edit_that_raises_something_else_than_was_asked_is_refused(empty, server):
+    empty.commit(BASICS | SHOP)
+    guard = "def net(gross):\n    if gross < 0:\n        raise {}\n    return gross - 1\n"
+    server.say(fenced(guard.format("KeyError")), fenced(guard.format("ValueError")))
+    assert empty.apply("-m", "net should raise ValueError if gross is negative").task["status"] == "committed"
+    assert "must raise ValueError" in server.prompts[1] and "KeyError" not in empty.read("prices.py")
 
 
 def test_a_plan_is_one_commit_and_later_steps_see_new_signatures(empty, server):

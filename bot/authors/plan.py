@@ -10,9 +10,11 @@ from bot.authors.writer import EditWriter
 from bot.edit.change import Change, FileEdit
 from bot.edit.imports import import_splice
 from bot.edit.lend import import_of
+from bot.edit.scope import is_test_file
 from bot.errors import Impossible, Rejected
 from bot.git.repo import Repo
 from bot.git.trees import edited_tree
+from bot.requests.demands import check_demands
 from bot.requests.planner import Step
 from bot.results import Usage
 from bot.syntax.source import Source, Symbol, parse
@@ -118,6 +120,8 @@ class PlanAuthor:
         imports = self._imports(tree, target.source, homes)
         try:
             edit = self._writers[step].edit(tree, task, _with_imports(target, [*imports.values()]), feedback, draft)
+            if not step.is_optional and not is_test_file(step.path):
+                check_demands(step.text, edit.before or "", edit.after or "")
         except Rejected as error:
             if step.is_optional and str(error).startswith(_UNCHANGED):
                 return None

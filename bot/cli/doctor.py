@@ -59,7 +59,7 @@ def _examine(flags: dict[str, Any], terminal: Terminal) -> Iterator[Finding]:
     if repo and sandbox.status != "failed":
         yield from check_tests(repo, settings, terminal)
     coder = Model(settings, progress=terminal)
-    planner = adviser_for(settings, coder).model
+    planner = adviser_for(settings, coder, terminal).model
     yield from _try_model(coder, settings, terminal, code=True, plans=planner is coder)
     if planner is not coder:
         yield from _try_model(planner, settings, terminal, code=False, plans=True)

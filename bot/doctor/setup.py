@@ -1,6 +1,7 @@
 """Checks of git, the sandbox and the tests."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from bot.config import Settings
 from bot.deadline import NEVER
@@ -11,7 +12,8 @@ from bot.git.repo import Repo
 from bot.git.state import locked
 from bot.git.trees import snapshot
 from bot.progress import Progress
-from bot.setup.survey import suites_of
+from bot.syntax.languages import language_of
+from bot.tasks.find import own_files
 from bot.text import listing, one_line
 from bot.verify.judge import Judge
 from bot.verify.project import Project, Suite
@@ -31,7 +33,9 @@ def check_git(repo: Repo) -> Finding:
         return Finding.of_error("git", error)
     version = repo.run("version").removeprefix("git ")
     if not repo.head():
-        return Finding("git", "warning", f"{version}, no commit yet", "Make a first commit; until then edits stay unstaged.")
+        return Finding(
+            "git", "warning", f"{version}, no commit yet", "Make a first commit; until then edits stay unstaged."
+        )
     return Finding("git", "ok", f"{version}, on {(repo.branch() or 'a detached HEAD').removeprefix('refs/heads/')}")
 
 
@@ -44,6 +48,14 @@ def check_sandbox(settings: Settings) -> Finding:
         return Finding("sandbox", "ok", "bubblewrap works")
     remedy = "Set sandbox to auto" if settings.sandbox == "off" else "Install bubblewrap (Linux)"
     return Finding("sandbox", "warning", f"none: {reason}", f"{remedy}, or model-written code runs with your rights.")
+
+
+def suites_of(project: Project) -> list[Suite]:
+    """One file of each kind in each folder is enough to find them all."""
+    files = map(PurePosixPath, own_files(project.repo, filter(language_of, project.files)))
+    samples = {(file.parent, file.suffix): str(file) for file in files}.values()
+    suites = filter(None, map(project.suite, samples or ["."]))
+    return list({(suite.folder, suite.command): suite for suite in suites}.values())
 
 
 def check_tests(repo: Repo, settings: Settings, progress: Progress) -> Iterator[Finding]:

@@ -4,11 +4,12 @@ import json
 import random
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from bot.config import Settings
 from bot.doctor.finding import Finding
-from bot.edit.hunks import apply_hunks, read_hunks
 from bot.edit.blocks import code_blocks
+from bot.edit.hunks import apply_hunks, read_hunks
 from bot.errors import BotError, Rejected
 from bot.model.calls import read_call
 from bot.model.client import Model, Reply
@@ -16,6 +17,7 @@ from bot.model.prompts import Style, edit_request
 from bot.model.server import Message, Overflow, Request, StreamError
 from bot.model.structured import check_schema, object_schema
 from bot.progress import Progress
+from bot.requests.roles import is_small
 from bot.requests.tools import TOOLS
 from bot.syntax.source import parse
 from bot.tasks.task import Target, Task
@@ -28,8 +30,8 @@ _SAMPLE = 'def greet(name):\n    text = "Hello, " + name\n    return text\n'
 _FILLER = "river stone garden cloud table window paper music yellow animal market winter"
 
 
-def _said(text: str, max_tokens: int, **options: object) -> Request:
-    return Request((Message("user", text),), max_tokens, **options)  # type: ignore[arg-type]
+def _said(text: str, max_tokens: int, **options: Any) -> Request:
+    return Request((Message("user", text),), max_tokens, **options)
 
 
 def _filler(words: int) -> str:
@@ -103,7 +105,10 @@ class Trials:
 
     def _diffs(self) -> Finding:
         source = parse("greeting.py", _SAMPLE)
-        target, task = Target.of(source, source.symbols["greet"]), Task("", source.path, 1, "greet", "Say Hi, not Hello.")
+        target, task = (
+            Target.of(source, source.symbols["greet"]),
+            Task("", source.path, 1, "greet", "Say Hi, not Hello."),
+        )
         request = edit_request(self._model, task, target, Style(diff=True), [])
         reply = self._model.ask(request, lambda text: text.count("```") > 1 or len(text) > 600)
         for block in code_blocks(reply.text):
@@ -112,9 +117,11 @@ class Trials:
                     return Finding("diffs", "ok", "a one-line diff applied")
             except Rejected:
                 continue
-        if self._settings.edit_format == "function" or (self._settings.edit_format == "auto" and self._model.info.is_small):
+        if self._settings.edit_format == "function" or (self._settings.edit_format == "auto" and is_small(self._model)):
             return Finding("diffs", "ok", "none that applies; the bot asks this model for whole functions")
-        return Finding("diffs", "warning", "a one-line change gave no diff that applies", "Set edit_format to function.")
+        return Finding(
+            "diffs", "warning", "a one-line change gave no diff that applies", "Set edit_format to function."
+        )
 
     def _optional(self, request: Request) -> Reply | str:
         """The reply, or the server's reason for refusing the request."""

@@ -8,8 +8,8 @@ from dataclasses import replace
 from bot.model.server import Message, Request
 from bot.requests.facts import exact_answer
 from bot.requests.finder import Finder
-from bot.requests.grounding import files_named, ground, located, no_such_file, require_known, within
-from bot.requests.ranking import clear_winner, ranked
+from bot.requests.grounding import files_named, ground, no_such_file, require_known, within
+from bot.requests.ranking import leaders, ranked
 from bot.requests.tools import MAX_LINES, Excerpt
 from bot.results import Outcome, Usage
 from bot.syntax.languages import language_of
@@ -45,18 +45,16 @@ class Answerer:
         grounded = ground(question, index)
         if absent := grounded.absent + [p.path for p in places if p.line and p.path not in index.blobs]:
             raise no_such_file(absent[0], index)
+        if not any(place.line for place in places):
+            require_known(grounded, index)
         where = grounded.places or places
         mentions = [mention for mention in grounded.mentions if mention.is_code] or grounded.mentions
         named = [d for m in mentions for d in within(m.definitions, where) or within(m.definitions, ())]
-        if len(mentions) == 1 and mentions[0].is_code and re.search(r"(?i)\bdoes \S+ in \S+\.\w+", question):
-            named = located(mentions[0], grounded.places)
         pointed = [self._around(place) for place in where if place.line]
         paths = [place.path for place in where if place.path in index.blobs]
         about = named or [e.definition for e in pointed if e.definition and "file" not in question.lower()]
         if (about or paths) and (exact := exact_answer(question, index, about, paths)):
             return exact, Excerpt.of(index, about[0]) if about else self._start_of(paths[0])
-        if not named and not where:
-            require_known(grounded, index)
         excerpts = [*pointed, *(Excerpt.of(index, definition) for definition in named)]
         excerpts = list(dict.fromkeys(excerpts))[:MAX_EXCERPTS] or self._search(question, where, paths)
         first = excerpts[0].definition
@@ -77,10 +75,10 @@ class Answerer:
 
     def _search(self, question: str, where: Sequence[Place], paths: list[str]) -> list[Excerpt]:
         finder = self._finder
-        scores = ranked(re.sub(_CITATION, "", question), finder.candidates(where))
-        if paths and not scores:
+        hits = ranked(re.sub(_CITATION, "", question), finder.candidates(where))
+        if paths and not hits:
             return [self._start_of(path) for path in paths[:MAX_EXCERPTS]]
-        is_open = not where and not finder.remembered(question, where) and not clear_winner(scores)
+        is_open = not where and not finder.remembered(question, where) and len(leaders(hits)) != 1
         if is_open and not finder.model_is_small and (read := [r.read for r in finder.explore(question) if r.read]):
             return read[::-1][:MAX_EXCERPTS]
         return [Excerpt.of(self._index, definition) for definition in finder.find(question, where)]

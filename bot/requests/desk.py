@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from bot.authors.plan import PlanAuthor
 from bot.authors.rename import RenameAuthor
-from bot.delivery import Destination, DryRun, WorkingTree
+from bot.delivery import Branch, Destination
 from bot.rename.subject import find_subject
 from bot.requests.answer import Answerer
 from bot.requests.finder import Finder
@@ -28,7 +28,7 @@ class Desk:
         self._workshop = workshop
         self._destination = destination
         self._index = Index(workshop.repo, destination.tree)
-        adviser = adviser_for(workshop.settings, workshop.model, workshop.deadline)
+        adviser = adviser_for(workshop.settings, workshop.model, workshop.progress, workshop.deadline)
         self._finder = Finder(self._index, adviser, workshop.progress)
 
     def handle(self, text: str, places: Sequence[Place]) -> None:
@@ -53,10 +53,11 @@ class Desk:
         self._workshop.record(outcome)
 
     def _undo(self, task: Task) -> None:
-        if isinstance(self._destination, DryRun | WorkingTree):
-            self._workshop.record(Outcome(task, "skipped", "this run makes no commit, so nothing was undone"))
-        else:
+        if isinstance(self._destination, Branch) and not self._destination._new_branch:
             self._workshop.record(undo(self._workshop.repo))
+        else:
+            reason = "nothing was undone, as this run does not commit straight to the current branch; run `bot undo`"
+            self._workshop.record(Outcome(task, "skipped", reason))
 
     def _rename(self, task: Task, renaming: Renaming, places: Sequence[Place]) -> None:
         subject = find_subject(renaming, places, self._index)

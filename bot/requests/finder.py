@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from bot.authors.writer import DIFF_BILLIONS
 from bot.edit.scope import is_test_file
 from bot.errors import Rejected
 from bot.model.structured import Adviser, object_schema
@@ -11,7 +10,8 @@ from bot.requests.explore import Explorer
 from bot.requests.grounding import Ungrounded, labels, within
 from bot.requests.index import Definition, Index
 from bot.requests.memory import goes_on, recall
-from bot.requests.ranking import clear_winner, ranked
+from bot.requests.ranking import leaders, ranked
+from bot.requests.roles import is_small
 from bot.requests.tools import MAX_HITS, Result
 from bot.tasks.task import Place
 from bot.text import one_line
@@ -27,8 +27,7 @@ class Finder:
 
     @property
     def model_is_small(self) -> bool:
-        size = self.adviser.model.info.billions
-        return size is not None and size < DIFF_BILLIONS
+        return is_small(self.adviser.model)
 
     def remembered(self, text: str, places: Sequence[Place]) -> Definition | None:
         """The target of the last change, for a request that goes on from it."""
@@ -43,22 +42,28 @@ class Finder:
     def explore(self, text: str) -> list[Result]:
         return Explorer(self.adviser, self.index, self._progress).explore(text, until_hit=self.model_is_small)
 
-    def find(self, text: str, places: Sequence[Place], *, several: bool = False) -> list[Definition]:
-        """One definition or, from a model that can plan and if `several`, all that must change."""
+    def find(self, text: str, places: Sequence[Place], *, to_change: bool = False) -> list[Definition]:
+        """One definition or, from a model that can plan, all that must change."""
         if last := self.remembered(text, places):
             return [last]
         candidates = self.candidates(places)
-        if len(candidates) == 1:
+        if len(candidates) == 1 and places:
             return candidates
-        scores = ranked(text, candidates)
-        if winner := clear_winner(scores):
-            return [winner]
-        short = [definition for _, definition in scores[:MAX_HITS]]
-        if not short and candidates:
-            short = candidates if places and len(candidates) <= MAX_HITS else self._explored(text, candidates)
+        hits = ranked(text, candidates)
+        solid = [hit for hit in hits if hit.is_solid or not to_change]
+        if len(leaders(solid)) == 1:
+            return [solid[0].definition]
+        # A small model picks worse than the ranking does, so it only breaks ties.
+        short = [hit.definition for hit in (leaders(solid) if solid and self.model_is_small else solid)[:MAX_HITS]]
+        if not short and candidates and not (hits and self.model_is_small):
+            short = self._explored(text, candidates)
         if not short:
-            raise Ungrounded("cannot tell which code the request is about", "Name a function, a class or a file.")
-        return self._pick(text, short, MAX_PICKS if several and not self.model_is_small else 1) if short[1:] else short
+            nearest = [hit.definition for hit in hits[:3]] or (candidates[:MAX_HITS] if places else [])
+            hint = f"Name a function or class, such as {labels(nearest)}." if nearest else "Name a function or class."
+            raise Ungrounded("cannot tell which code the request is about", hint)
+        return (
+            self._pick(text, short, MAX_PICKS if to_change and not self.model_is_small else 1) if short[1:] else short
+        )
 
     def _explored(self, text: str, candidates: list[Definition]) -> list[Definition]:
         results = self.explore(text)[::-1]
@@ -72,12 +77,12 @@ class Finder:
         options = {d.qualified if is_unique else f"{d.path}:{d.qualified}": d for d in short}
         menu = "\n".join(f"- {name}: {d.summary or one_line(d.signature, 80)}" for name, d in options.items())
         recent = "".join(f"Earlier, {recollection.sentence}\n" for recollection in recall(self.index))
-        choice = {"enum": list(options)}
+        choice: dict[str, object] = {"enum": list(options)}
         if most == 1:
             question, schema = 'Which one is the request about? Reply in JSON, with the key "name".', choice
         else:
             question = 'Which must change? Reply in JSON, with as few as will do in a list under the key "name".'
-            schema = {"type": "array", "items": choice, "minItems": 1, "maxItems": most}  # type: ignore[dict-item]
+            schema = {"type": "array", "items": choice, "minItems": 1, "maxItems": most}
         try:
             prompt = f"{recent}Code:\n{menu}\n\nRequest: {text}\n\n{question}"
             picked = self.adviser.structured(prompt, object_schema(name=schema), 40 * most)["name"]

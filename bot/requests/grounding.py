@@ -18,6 +18,7 @@ from bot.text import listing
 _LETTER = r"[^\W\u3000-\u9fff]"  # Japanese sets no space between a name and the next word
 _PATH = re.compile(rf"(?:{_LETTER}|[./\\-])*{_LETTER}\.[A-Za-z]\w{{0,4}}?(?!{_LETTER}|\(|\.\w)")
 _NAME = re.compile(rf"(?<=`)[\w$]+(?=`)|(?:{_LETTER}|\$)+(?:(?:\.|::|#)(?:{_LETTER}|\$)+)*")
+_PERIPHERAL = re.compile(r"(?:^|/)(?:examples?|samples?|docs?|bench(?:marks?)?)/|\.d\.[cm]?ts$|\.pyi$")
 _PRODUCTS = ("node.js", "next.js", "vue.js")
 _DOCUMENTS = (".md", ".rst", ".txt", ".toml", ".json", ".yml", ".yaml", ".cfg", ".ini", ".html", ".css", ".sh")
 # The words around a name that make an ordinary word one, and those that make it a means rather than the subject.
@@ -51,7 +52,7 @@ class Grounded:
     places: list[Place]  # the files that the text names
     absent: list[str]  # paths that it names, and that do not exist
     mentions: list[Mention]
-    unknown: list[str]  # what looks like a name, and is defined nowhere
+    unknown: list[str]  # what stands where the subject's name would, and is defined nowhere
 
 
 def ground(text: str, index: Index) -> Grounded:
@@ -73,9 +74,20 @@ def ground(text: str, index: Index) -> Grounded:
             is_means = mentions[-1].is_means if follows_and else is_means
             mentions.append(Mention(word, tuple(found), is_code or is_proper, is_means, follows_and))
             previous_end = match.end()
-        elif is_code and not word[0].isdigit() and not _MEANS_BEFORE.search(before):
-            unknown.append(word)
+        elif not word[0].isdigit() and all(mention.is_means for mention in mentions):
+            is_subject = _NAMES_BEFORE.search(before.rstrip("`")) or (is_code and not before.strip("` "))
+            if (
+                is_subject
+                and not re.match(r"[`()]*\s*(?:という|を(?:追加|作))", after)
+                and (is_code or _is_slip(word, index))
+            ):
+                unknown.append(word)
     return Grounded(places, absent, _with_owners(mentions), unknown)
+
+
+def _is_slip(word: str, index: Index) -> bool:
+    names = {definition.name for definition in index.definitions}
+    return word not in COMMON and bool(difflib.get_close_matches(word, names, n=1, cutoff=0.85))
 
 
 def _paths(text: str, index: Index) -> tuple[list[Place], list[str], str]:
@@ -129,9 +141,10 @@ def _with_owners(mentions: list[Mention]) -> list[Mention]:
 
 
 def within(definitions: Sequence[Definition], places: Sequence[Place]) -> list[Definition]:
-    """Those in some files or folders. Tests count only where a place names them or nothing else is left."""
+    """Those in some files or folders. Examples, type stubs and then tests count only where nothing else is left."""
     found = [d for d in definitions if not places or any(PurePosixPath(d.path).is_relative_to(p.path) for p in places)]
-    return [definition for definition in found if not is_test_file(definition.path)] or found
+    found = [definition for definition in found if not is_test_file(definition.path)] or found
+    return [definition for definition in found if not _PERIPHERAL.search(definition.path)] or found
 
 
 def located(mention: Mention, places: Sequence[Place]) -> list[Definition]:

@@ -24,7 +24,7 @@ MAX_SOURCE_FILES = 20_000
 BATCH = 150  # files read from git at a time
 KEPT_TERMS = 80
 # Entries that another version of the bot wrote are never read.
-_VERSION = hashlib.sha256(repr((1, LANGUAGES)).encode()).hexdigest()[:8]
+_VERSION = hashlib.sha256(repr((2, LANGUAGES)).encode()).hexdigest()[:8]
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,9 @@ def _module(path: str) -> str:
 
 def _definitions_in(source: Source) -> Iterator[Definition]:
     for symbol in source.symbols.values():
-        first = above_comments(source, symbol.start)
+        # A doc comment may stand a blank line above what it describes.
+        is_apart = source.span(max(0, symbol.start - 2), symbol.start).endswith("*/\n\n")
+        first = above_comments(source, symbol.start - is_apart)
         docstring = source.docstring(symbol)
         documentation = source.text_of(docstring) if docstring else source.span(first, symbol.start)
         summary = re.split(

@@ -72,8 +72,8 @@ _RENAMES = (
         r"(?:,? (?:please|for me|thanks))?[\s.!?]*"
     ),
     _pattern(
-        rf"(?:(?P<within>[ -~]+?)\s*の)?\s*(?:{JAPANESE_KINDS})?名?\s*{_OLD}\s*(?:という)?(?:{JAPANESE_KINDS})?"
-        rf"(?:の名前|名)?を\s*{_NEW}\s*(?:という名前)?[にへ](?:リネーム|改名|名前を?変|変更|変え).*"
+        rf"(?:(?P<within>[ -~]+?)\s*の(?!名))?\s*(?:{JAPANESE_KINDS})?名?\s*{_OLD}\s*(?:という)?(?:{JAPANESE_KINDS})?"
+        rf"\s*(?:の名前|名)?を\s*{_NEW}\s*(?:という名前)?[にへ](?:リネーム|改名|名前を?変|変更|変え).*"
     ),
 )
 
@@ -142,7 +142,8 @@ def read_renaming(text: str) -> Renaming | None:
     rest = _without_lead(_plain(text))
     opening = re.match(r"(?i)in (.+?)[,:] (?=rename )", rest)
     rest = rest[opening.end() :] if opening else rest
-    for pattern in _RENAMES:
+    # Without a word for it, Japanese "change a to b" may as well be about a's value.
+    for pattern in _RENAMES if re.search("名|リネーム", rest) else _RENAMES[:1]:
         if found := pattern.fullmatch(rest):
             within = found["within"] or found.groupdict().get("later") or (opening[1] if opening else "")
             return Renaming(found["old"], found["new"], within)

@@ -1,5 +1,6 @@
 """Turns a request for a change into steps, each with one target in one file."""
 
+import difflib
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +29,7 @@ _CREATES = re.compile(
     r"|`?(?P<first>[\w$]+)(?:\([^)]*\))?`? (?P<second>function|method|class|constant|helper)\b)"
     rf"|(?P<japanese>{JAPANESE_KINDS})[ -~]*を[ -~]*に?(?:追加|作)"
 )
-_NEW_FILE = re.compile(r"(?i)\b(?:create|add|write|new)\b|作成|追加|作っ")
+_NEW_FILE = re.compile(r"(?i)\bcreate\b|\bnew (?:file|module)\b|作成|作っ|新しいファイル")
 _CALLERS = re.compile(
     r"(?i)\b(?:update|fix|adapt|adjust|change|and)(?: all)?(?: its| the| their)? call(?:ers| sites)\b|呼び出し元"
 )
@@ -125,7 +126,7 @@ class Planner:
     def _steps_of(self, clause: str, places: Sequence[Place], others: list[Step]) -> list[Step]:
         grounded = ground(clause, self._index)
         if grounded.absent:
-            if not _NEW_FILE.search(clause) or (_subjects(grounded) and not _CREATES.search(clause)):
+            if not self._is_new_file(grounded.absent[0], clause):
                 raise no_such_file(grounded.absent[0], self._index)
             return [Step(self._creatable(grounded.absent[0]), clause)]
         if pointed := [place for place in grounded.places if place.line]:
@@ -136,6 +137,7 @@ class Planner:
         exists = name.lower() not in COMMON and any(name == mention.word for mention in grounded.mentions)
         if creates and not (exists and clause.lower().startswith("write")):
             return [self._new_code(clause, creates, grounded, where, others)]
+        require_known(grounded, self._index)
         subjects = _subjects(grounded)
         others_named = (within(m.definitions, ()) for m in grounded.mentions if m not in subjects)
         means = tuple(found[0] for found in others_named if len(found) == 1 and not found[0].owner)
@@ -160,11 +162,17 @@ class Planner:
             raise BotError("cannot tell which file the new code belongs in", f"Name one. {listing(files)}".strip())
         return Step(files[0], clause)
 
+    def _is_new_file(self, path: str, clause: str) -> bool:
+        """Unless the request says that it is new, a name close to an existing one is a slip."""
+        names = {known.rpartition("/")[2] for known in self._index.blobs}
+        is_slip = difflib.get_close_matches(path.rpartition("/")[2], names, cutoff=0.85)
+        return bool(_NEW_FILE.search(clause) or (_CREATES.search(clause) and not is_slip))
+
     def _creatable(self, path: str) -> str:
         repo, parts = self._index.repo, PurePosixPath(path).parts
         file = repo.root / path
         is_inside = not {"..", "/", ".git"} & {part.lower() for part in parts} and file.resolve() == file
-        if not is_inside or file.exists() or repo.optional("ls-files", "--", path):
+        if not is_inside or file.exists():
             raise BotError(f"{path} cannot be created", "Name a new path inside the repository.")
         return path
 
@@ -173,9 +181,7 @@ class Planner:
         where = grounded.places or places
         if len(where) == 1 and where[0].path in self._index.blobs and not self._index.in_file(where[0].path):
             return [self._in_text_file(where[0].path, text)]
-        if not where and not self._finder.remembered(text, where):
-            require_known(grounded, self._index)
-        return [_changing(definition, text) for definition in self._finder.find(text, where, several=True)]
+        return [_changing(definition, text) for definition in self._finder.find(text, where, to_change=True)]
 
     def _in_text_file(self, path: str, text: str) -> Step:
         lines = self._index.source(path).lines

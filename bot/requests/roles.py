@@ -2,13 +2,19 @@
 
 from dataclasses import replace
 
+from bot.authors.writer import DIFF_BILLIONS
 from bot.config import Settings
 from bot.deadline import NEVER, Deadline
 from bot.model.client import Model
 from bot.model.structured import Adviser
+from bot.progress import Progress
 
 
-def adviser_for(settings: Settings, coder: Model, deadline: Deadline = NEVER) -> Adviser:
+def is_small(model: Model) -> bool:
+    return model.info.billions is not None and model.info.billions < DIFF_BILLIONS
+
+
+def adviser_for(settings: Settings, coder: Model, progress: Progress, deadline: Deadline = NEVER) -> Adviser:
     """The model for code, unless `plan_model` names another on the same server."""
     if not settings.plan_model:
         return Adviser(coder)
@@ -16,4 +22,4 @@ def adviser_for(settings: Settings, coder: Model, deadline: Deadline = NEVER) ->
     untrusted = settings.from_repository - {"model"} | (
         {"model"} if "plan_model" in settings.from_repository else set()
     )
-    return Adviser(Model(replace(settings, model=settings.plan_model, from_repository=untrusted), deadline))
+    return Adviser(Model(replace(settings, model=settings.plan_model, from_repository=untrusted), deadline, progress))

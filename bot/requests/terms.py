@@ -1,6 +1,7 @@
 """The words of prose and of identifiers, reduced so that `dumping` finds `dump_payload`."""
 
 import re
+from functools import lru_cache
 
 COMMON = frozenset(
     [
@@ -88,7 +89,8 @@ COMMON = frozenset(
     ]
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zà-ÿ]+|[ァ-ー]{2,}|[一-鿿]{1,2}|[^\W\d_A-Za-zぁ-鿿]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ing|ed|ly|e?(?<!s)s|e)$")
+_PLURAL = re.compile(r"(?<=\w\w[^s])s$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ation|ion|ing|ed|ly|er|e)$")
 
 
 def terms_of(text: str) -> list[str]:
@@ -96,6 +98,7 @@ def terms_of(text: str) -> list[str]:
     return [_stem(word) for word in found if len(word) > 1 and word not in COMMON]
 
 
+@lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    stem = _ENDING.sub("", re.sub(r"(?<=\w{3})our$", "or", word))
+    stem = _ENDING.sub("", re.sub(r"(?<=\w{3})our$", "or", _PLURAL.sub("", word)))
     return re.sub(r"(?<=\w{2})(\w)\1$", r"\1", stem)

@@ -87,7 +87,7 @@ def _named(index: Index, name: str) -> list[Definition]:
 
 
 def search_code(index: Index, words: str) -> Result:
-    return _listed([definition for _, definition in ranked(words, within(index.definitions, ()))[:MAX_HITS]])
+    return _listed([hit.definition for hit in ranked(words, within(index.definitions, ()))[:MAX_HITS]])
 
 
 def find_definition(index: Index, name: str) -> Result:
