@@ -159,8 +159,9 @@ def test_scheduled_shards_share_one_pull_request_and_propose_nothing_twice(job, 
     runs = [job(schedule, shard="1/2"), *second]
     assert [(ran.outputs["commits"], ran.outputs["pull-request"]) for ran in runs] == [("1", "2")] * 2
     assert [github.bare.git("show", f"bot/run-7:{name}.py") for name in names] == [SOLVED] * 2
-    assert len(replies(github)) == len(server.requests) == 2
-    assert job(schedule, run_id=8).outputs["commits"] == "0" and len(github.pulls) == len(server.requests) == 2
+    server.requests.clear()
+    assert job(schedule, run_id=8).outputs["commits"] == "0" and server.requests == []
+    assert len(github.pulls) == len(replies(github)) == 2
 
 
 def test_events_that_are_not_for_the_bot_leave_no_trace(job, github, author, server):
