@@ -19,7 +19,7 @@ from bot.verify import tester
 from bot.verify.project import Project
 from bot.verify.report import COMMAND
 from bot.verify.runners.shell import with_arguments
-from tests.checkout import RIGHT, STUB, TESTS, WRONG
+from tests.checkout import RIGHT, SOLVED, STUB, TESTS, WRONG
 from tests.conftest import needs_sandbox
 from tests.scripted import fenced
 
@@ -239,6 +239,7 @@ POM = """<project><modelVersion>4.0.0</modelVersion><groupId>m</groupId><artifac
 <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version></plugin></plugins></build></project>
 """
 SUREFIRE = ".m2/repository/org/apache/maven/surefire/surefire-junit-platform/3.2.5"
+JAVA_TASK = "package m;\nclass Half {\n  static int of(int n) {\n    // bot: shift\n    return n / 2;\n  }\n}\n"
 JAVA_TESTS = """package m;
 import org.junit.jupiter.api.*;
 class HalfTest {
@@ -252,7 +253,7 @@ class HalfTest {
 @needs("mvn")
 @needs_sandbox
 @pytest.mark.skipif(not (HOME / SUREFIRE).exists(), reason="Maven's local repository lacks Surefire 3.2.5")
-def test_maven(empty):
+def test_maven(empty, server):
     def with_body(body, **options):
         path = "a/src/main/java/m/Half.java"
         return run(empty, path, {path: f"package m; class Half {{ static int of(int n) {{ {body} }} }}"}, **options)
@@ -267,6 +268,9 @@ def test_maven(empty):
     assert with_body("return n / 2;", only=[even]).passed(even)
     assert "cannot find symbol" in with_body("return x;").tests[f"a/{COMMAND}"].message
     assert "stopped early" in with_body("System.exit(0); return 0;").problem
+    empty.commit({"a/src/main/java/m/Half.java": JAVA_TASK})
+    server.say(fenced("return n >> 1;\n", "java"))
+    assert empty.apply().task["evidence"] == "exercised"
 
 
 @needs("make")
@@ -279,6 +283,13 @@ def test_make_keeps_its_objects_and_rebuilds_what_changed(empty):
     assert report.red == [COMMAND] and "half.c" in report.output and "main.c" not in report.output
     assert "half.c:1:" in run(empty, "half.c", {"half.c": "int half() { return x; }"}).tests[COMMAND].message
     assert statuses(run(empty, "half.c", {"Makefile": "test:\n"})) == {}
+
+
+def test_only_a_whole_run_answers_for_the_exit_code(repo):
+    repo.commit({"words.py": SOLVED})
+    command = "python -m pytest && false"  # as a coverage threshold does
+    assert run(repo, "words.py", test_cmd=command).red == [COMMAND]
+    assert not run(repo, "words.py", only=["test_words.py::test_slug"], test_cmd=command).red
 
 
 def is_recalled(checkout, **settings):

@@ -12,7 +12,7 @@ from bench.blanks.functions import Function
 from bench.commits.processes import run_limited
 from bot.text import Splice, spliced
 
-_JS_TRACE = 'globalThis["trace_ID"] ??= [process.getBuiltinModule("fs").writeFileSync(FILE, "")]; // @ts-ignore'
+_JS_TRACE = 'globalThis["trace_ID"] ??= [process.getBuiltinModule("fs").writeFileSync(FILE, "")];'
 # A statement that creates FILE and changes nothing else.
 _TRACES = {
     "python": '"_trace_ID" in globals() or globals().update(_trace_ID=__import__("io").open(FILE, "w").close())',

@@ -37,8 +37,10 @@ def run_trial(root: Path, function: Function, covered: bool, wrong: str | None, 
     line = blanked[: blanked.index(TASK.encode())].count(b"\n") + 1
     with closing(ScriptedServer()) as server:  # type: ignore[no-untyped-call]
         server.shown["model_info"]["llama.context_length"] = WINDOW
+        server.models = [{"name": "scripted:32b"}]  # a small model's first replies get too little room for a long body
         server.replies = list(replies)
-        settings = ["--url", server.url, "--window", str(WINDOW), "--attempts", str(len(replies)), *options]
+        settings = ["--url", server.url, "--window", str(WINDOW), "--attempts", str(len(replies))]
+        settings += ["--edit-format", "function", *options]
         started = time.monotonic()
         command = [sys.executable, "-m", "bot", "apply", "--json", *settings, f"{path}:{line}"]
         done = subprocess.run(command, cwd=root, capture_output=True, text=True)

@@ -71,6 +71,8 @@ def toolchain_paths(env: Mapping[str, str], command: str) -> list[Path]:
     named = [Path(word) for word in re.findall(r"(?<![\w./$}])/[^\s'\";&|<>()]+", command)]
     variables = ("GOROOT", "GOMODCACHE", "JAVA_HOME", "RUSTUP_HOME", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH")
     listed = [Path(entry) for name in variables for entry in env.get(name, "").split(os.pathsep) if entry]
+    stores = {"GOPATH": ["pkg/mod"], "CARGO_HOME": ["registry", "git"]}  # the rest of CARGO_HOME holds tokens
+    listed += [Path(env[name], part) for name, parts in stores.items() if env.get(name) for part in parts]
     prefixes = [folder.parent for folder in [*folders, *(path.parent for path in named)] if folder.name == "bin"]
     installations = [prefix for prefix in prefixes if (prefix / "lib").is_dir() and prefix.name != ".local"]
     return [*folders, *named, *listed, *installations]

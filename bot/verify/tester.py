@@ -129,7 +129,9 @@ class Tester:
             )
         tests = dict(report.tests) if report else {}
         found_nothing = report is not None and not tests and suite.runner.found_nothing(finished)
-        if report is None or (finished.code and not report.red and not report.problem and not found_nothing):
+        # A part of the suite cannot meet a coverage threshold. The whole run answers for the exit code.
+        is_excused = found_nothing or bool(only and report and report.having("passed"))
+        if report is None or (finished.code and not report.red and not report.problem and not is_excused):
             tail = finished.output[-3000:]
             tests[COMMAND] = Result("failed" if finished.code else "passed", tail[-800:].strip(), tail)
         return self._report({suite.folder + test: result for test, result in tests.items()}, report, finished)
