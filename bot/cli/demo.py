@@ -34,8 +34,8 @@ _OWN_SETTINGS = (*MODEL_SETTINGS, "api_key", "edit_format", "sandbox")
 def demo(as_json: bool, attempts: int, **flags: Any) -> int:
     """Run on a sample repository, with a real model.
 
-    The sample stays in a temporary folder. Exits with 0 once the model has written a commit: a refused edit is part of
-    the show.
+    The sample stays in a temporary folder. Exits with 0 once the model has written a commit, even if other edits were
+    refused.
     """
     with reporting(as_json=as_json) as terminal:
         own = load_settings(flags, {})

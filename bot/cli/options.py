@@ -34,7 +34,9 @@ def _option(name: str) -> Callable[[F], F]:
     declared, flag = DECLARED[name], name.replace("_", "-")
     default, description = declared.default, declared.metadata["help"]
     if isinstance(default, bool):
-        return click.option(f"--{flag}/--no-{flag}", default=None, help=description)
+        return click.option(
+            f"--{flag}/--no-{flag}", default=None, help=f"{description} Default: {'on' if default else 'off'}."
+        )
     if choices := declared.metadata["choices"]:
         kind = click.Choice(choices, case_sensitive=False)
         return click.option(f"--{flag}", type=kind, help=f"{description} Default: {default}.")

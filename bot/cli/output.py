@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -82,6 +83,7 @@ class Terminal(Progress):
     def __init__(self, *, as_json: bool = False) -> None:
         self.outcomes: list[Outcome] = []
         self.extra: dict[str, Any] = {}  # further keys for the JSON object
+        self.reviewed_diff = ""  # it is on the screen already
         self._as_json = as_json
         self._task = self._attempt = ""
         self._live: Status | None = None
@@ -128,7 +130,8 @@ class Terminal(Progress):
         self._task = self._attempt = ""
         self._last_line = time.monotonic()
         if not self._as_json:
-            print_outcome(outcome)
+            is_on_screen = outcome.diff == self.reviewed_diff and sys.stdout.isatty() and sys.stderr.isatty()
+            print_outcome(replace(outcome, diff="") if is_on_screen else outcome)
 
     @property
     def exit_code(self) -> int:

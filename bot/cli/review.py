@@ -38,7 +38,8 @@ class Review:
             evidence = self._branch.gate.evidence(verdict, change)
             self._terminal.note(f"{place_of(change.task)}: {change.task.text}")
             self._terminal.note(f"  {evidence.level}: {evidence.describe()}")
-        print_diff(tree_diff(self._branch.repo, verdict.base, verdict.tree), err=True)
+        self._terminal.reviewed_diff = tree_diff(self._branch.repo, verdict.base, verdict.tree)
+        print_diff(self._terminal.reviewed_diff, err=True)
         answers = click.Choice(["c", "s", "t", "q", "commit", "skip", "try", "quit"], case_sensitive=False)
         try:
             answer = click.prompt("[c]ommit, [s]kip, [t]ry again or [q]uit", type=answers, show_choices=False, err=True)
