@@ -5,7 +5,9 @@ import json
 import struct
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.scripted import ScriptedServer
 
 WIDTH = 256  # one token and one dimension for each byte
 END = 256
@@ -66,26 +68,17 @@ def model_files():
     return files | {"model.safetensors": _safetensors(), "modeling.py": b"raise SystemExit", "model.bin": b"pickle"}
 
 
-class Hub:
+class Hub(ScriptedServer):
     """It has the model under one name, and refuses every other."""
 
     def __init__(self, name):
+        super().__init__()
         self.files = model_files()
-        self.requests = []
         self.stalls = False  # half way through the weights
         self.stalled = threading.Event()
         self._name = name
-        self._closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
 
-    def close(self):
-        self._closing.set()
-        self._http.shutdown()
-        self._http.server_close()
-
-    def _answer(self, path):
+    def _serve(self, path):
         if self._name not in path:
             return 403, b"{}"
         if "/resolve/" in path:
@@ -105,7 +98,7 @@ class Hub:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 hub.requests.append(f"{self.command} {self.path}")
-                status, data = hub._answer(self.path.partition("?")[0])
+                status, data = hub._serve(self.path.partition("?")[0])
                 self.send_response(status)
                 for name, value in {
                     "Content-Length": len(data),

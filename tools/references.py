@@ -28,7 +28,7 @@ def commands() -> str:
 
 
 def settings() -> str:
-    flags = {option.name: option.opts[0] for context in _contexts() for option in context.command.params}
+    flags = {option.name: option.opts[0] for c in _contexts() for option in c.command.get_params(c)}
     rows = ["| Setting | Flag | Default | Meaning |", "|---|---|---|---|"]
     for name, declared in DECLARED.items():
         meaning, _, described = declared.metadata["help"].partition(" Default: ")
