@@ -74,6 +74,7 @@ class Child:
 
     def _wait(self, patience: float, waiting: Callable[[], None]) -> None:
         started = time.monotonic()
+        self._deadline.check()
         while not self._connection.poll(0.2):
             self._deadline.check()
             if time.monotonic() - started > patience:
