@@ -169,6 +169,12 @@ def test_an_answer_with_invented_code_is_asked_again_and_then_withheld(finder, s
     assert "See" not in text and "return round(price, 2)" in text
 
 
+def test_a_question_about_the_whole_project_reads_its_readme(finder, server):
+    server.say("It is a shop.")
+    assert answer(finder, "What does this project do?") == "It is a shop.\nSource: README.md:1"
+    assert "# Shop" in server.prompts[0]
+
+
 def test_a_repository_cannot_send_questions_to_a_cloud_model(server):
     server.models.append({"name": "big:cloud"})
     settings = Settings(url=server.url, plan_model="big:cloud", from_repository=frozenset({"plan_model"}))

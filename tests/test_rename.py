@@ -123,6 +123,7 @@ impl Cart { fn @(&self) -> u8 { self.@() + Self::@(self) } }
 impl Bill { fn total(&self, c: &Cart) -> u8 { assert!(c.@() > 0); self.total(c) } }
 """
 }
+RUST_TYPE = {"src/lib.rs": "struct @;\nimpl @ {\n    fn new() -> @ { @ }\n}\nfn f() { @::new(); }\n"}
 JAVA_METHOD = {
     "p/Cart.java": "package p;\nclass Cart {\n  int total;\n  int @() { return total; }\n"
     "  int @(int n) { return @() + this.@(); }\n}\n",
@@ -155,6 +156,7 @@ def filled(files, name):
         (GO_METHOD, "Total", " of Cart"),
         (RUST, "check", " in auth.rs"),
         (RUST_METHOD, "total", " of Cart"),
+        (RUST_TYPE, "Cart", ""),
         (JAVA_METHOD, "total", " of Cart"),
     ],
     ids=lambda value: next(iter(value)) if isinstance(value, dict) else value,

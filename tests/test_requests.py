@@ -3,6 +3,8 @@
 import json
 import threading
 
+import pytest
+
 from bot.config import Settings
 from bot.delivery import DryRun
 from bot.git.repo import Repo
@@ -124,3 +126,11 @@ def test_ask_counts_lines_without_a_server_and_uses_the_plan_model_otherwise(emp
     assert [body["model"] for body in server.requests] == ["thinker:14b"]
     ran = empty.bot("ask", "how long is price.py", "--json")
     assert ran.code == 2 and "prices.py" in json.loads(ran.out)["error"]["hint"]
+
+
+@pytest.mark.model
+def test_a_real_model_answers_from_the_code(empty, monkeypatch):
+    monkeypatch.delenv("BOT_URL")
+    empty.commit({"a.py": "def check(n):\n    if n < 0:\n        raise OverflowError\n"})
+    ran = empty.bot("ask", "Which exception does check raise?", "--json")
+    assert "OverflowError" in ran.task["answer"].splitlines()[0] and ran.task["tokens"]["output"]

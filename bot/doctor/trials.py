@@ -25,7 +25,7 @@ from bot.text import one_line
 
 SWAPPING_RATE = 2.0  # tokens a second; models that fit in memory are faster on any recent processor
 SMALL_WINDOW = 4096
-FILL_SECONDS = 45  # how long the trial of the window may read
+FILL_SECONDS = 30  # how long the trial of the window may read
 _SAMPLE = 'def greet(name):\n    text = "Hello, " + name\n    return text\n'
 _FILLER = "river stone garden cloud table window paper music yellow animal market winter"
 

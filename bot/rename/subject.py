@@ -44,7 +44,8 @@ def _candidates(renaming: Renaming, places: Sequence[Place], index: Index) -> li
     pointed = [d for place in places if place.line and (d := index.at(place.path, place.line))]
     if pointed and renaming.old.lower() in ("this", "it"):
         return pointed
-    found = [d for d in index.named(renaming.old) if not _is_repetition(d)]
+    same = ([e for e in index.in_file(d.path) if e.qualified == d.qualified] for d in index.named(renaming.old))
+    found = [real for group in same if (real := next((d for d in group if not _is_repetition(d)), None))]
     if not found:
         raise no_such_symbol(renaming.old, index)
     where = ground(f"in {renaming.within}", index)

@@ -21,6 +21,10 @@ MAX_EXCERPTS = 3
 _WHERE = re.compile(
     r"(?i)\W*(?:where\b|wh(?:ich|at) (?:function|method|class|file)\b)|.*(?:どこ|はどれ|どの(?:関数|メソッド))"
 )
+_ABOUT_PROJECT = re.compile(
+    r"(?i)(?:what (?:is|does)|explain|describe|summari[sz]e) th\w+ (?:project|repo\w*|library)(?: (?:do|for|about))?\W*"
+    r"|この(?:プロジェクト|リポジトリ)(?:は何|について).*"
+)
 _CITATION = re.compile(r"(?a)(?<![\w/.-])([\w./-]+\.[A-Za-z]\w*)(?::(\d{1,9}))?")
 _LOOKS_LIKE_CODE = re.compile(r"(?a)\b(?:[a-z]+[A-Z]\w*|[A-Za-z]\w*_\w+)\b|(?<=`)[A-Za-z_]\w+(?=(?:\(\))?`)")
 
@@ -75,6 +79,9 @@ class Answerer:
 
     def _search(self, question: str, where: Sequence[Place], paths: list[str]) -> list[Excerpt]:
         finder = self._finder
+        readmes = [path for path in self._index.blobs if path.lower().partition(".")[0] == "readme"]
+        if readmes and not where and _ABOUT_PROJECT.fullmatch(question):
+            return [self._start_of(readmes[0])]
         hits = ranked(re.sub(_CITATION, "", question), finder.candidates(where))
         if paths and not hits:
             return [self._start_of(path) for path in paths[:MAX_EXCERPTS]]

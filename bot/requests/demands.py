@@ -6,7 +6,8 @@ from bot.errors import Rejected
 from bot.text import changes, split
 
 _EXCEPTION = r"[A-Z]\w*[a-z]\w*"
-_VALUE = r"(?:an |the )?empty (?:string|list|array)|True|False|None|true|false|null|undefined|nil|-?\d+(?![.]\d|[0-9A-Za-z_])"
+_VALUE = r"(?:an |the )?empty (?:string|list|array)|"
+_VALUE += r"True|False|None|true|false|null|undefined|nil|-?\d+(?![.]\d|[0-9A-Za-z_])"
 # Only orders count. "returns None" and "raises X" mostly describe what happens today.
 _RAISES = re.compile(
     rf"\b(?i:raise|throw) (?:an? )?(?:new )?`?({_EXCEPTION})|((?a:{_EXCEPTION}))`?\s*を(?:投げ|送出|発生)"
