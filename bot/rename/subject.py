@@ -45,7 +45,8 @@ def _candidates(renaming: Renaming, places: Sequence[Place], index: Index) -> li
     if pointed and renaming.old.lower() in ("this", "it"):
         return pointed
     same = ([e for e in index.in_file(d.path) if e.qualified == d.qualified] for d in index.named(renaming.old))
-    found = [real for group in same if (real := next((d for d in group if not _is_repetition(d)), None))]
+    real = ([definition for definition in group if not _is_repetition(definition)] for group in same)
+    found = [min(group, key=lambda d: d.kind == "variable") for group in real if group]  # a method before its field
     if not found:
         raise no_such_symbol(renaming.old, index)
     where = ground(f"in {renaming.within}", index)
