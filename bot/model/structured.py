@@ -23,7 +23,7 @@ def object_schema(**properties: Schema) -> dict[str, Any]:
 
 
 def check_schema(value: Any, schema: Schema) -> None:
-    import jsonschema  # type: ignore[import-untyped, unused-ignore]  # slow to import
+    import jsonschema  # slow to import
 
     if error := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(value)):
         raise Rejected(one_line(error.message, 300))
