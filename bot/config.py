@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
@@ -12,6 +13,7 @@ from bot.errors import BotError
 
 T = TypeVar("T")
 LEVELS = ("passing", "exercised", "witnessed")
+_SECRET = re.compile(r"[*?[]|KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
 _TRUTH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
 
@@ -79,21 +81,27 @@ def load_settings(flags: Mapping[str, Any], files: Mapping[str, bytes]) -> Setti
         if value is not None and value != ()
     }
     repository = {name: value for name, value in repository.items() if name not in explicit and user.get(name) != value}
-    if "api_key" in repository:
-        raise BotError("a repository's config cannot set api_key", f"Move it to BOT_API_KEY or {own}.")
-    if "sandbox" in repository and repository["sandbox"] != "require" and user.get("sandbox") == "require":
+    if repository.get("sandbox") == "auto" and user.get("sandbox") == "require":
         del repository["sandbox"]
-    if repository.get("sandbox") == "off":
-        raise BotError(
-            "a repository's config cannot turn the sandbox off",
-            f"Pass --sandbox off, set BOT_SANDBOX=off, or put it in {own}.",
-        )
-    if any(path.startswith(("/", "~")) or ".." in Path(path).parts for path in repository.get("test_reads", ())):
-        raise BotError(
-            "a repository's config cannot let tests read outside the repository",
-            f"Pass --test-reads, set BOT_TEST_READS, or put it in {own}.",
-        )
+    _refuse_overreach(repository, own)
     return Settings(**(user | repository | explicit), from_repository=frozenset(repository))
+
+
+def _refuse_overreach(repository: Mapping[str, Any], own: Path) -> None:
+    """A repository may be a stranger's, so its config gets at none of the user's secrets."""
+    offences = {
+        "api_key": ("set api_key", "api_key" in repository),
+        "sandbox": ("turn the sandbox off", repository.get("sandbox") == "off"),
+        "test_reads": (
+            "let tests read outside the repository",
+            any(path.startswith(("/", "~")) or ".." in Path(path).parts for path in repository.get("test_reads", ())),
+        ),
+        "pass_env": ("pass patterns or secrets to tests", any(map(_SECRET.search, repository.get("pass_env", ())))),
+    }
+    for name, (offence, is_tried) in offences.items():
+        if is_tried:
+            hint = f"Set BOT_{name.upper()} instead, or put `{name}` in {own}."
+            raise BotError(f"a repository's config cannot {offence}", hint)
 
 
 def _read_file(name: str, data: bytes) -> dict[str, Any]:

@@ -32,6 +32,8 @@ def test_each_source_wins_over_the_next(monkeypatch):
         ("attempts = 1".encode("utf-16"), "not valid TOML in UTF-8"),
         (b"api_key = 'k'", "cannot set api_key"),
         (b"test_reads = ['.env', '~/.ssh']", "outside the repository"),
+        (b"pass_env = ['*']", "patterns or secrets"),
+        (b"pass_env = ['CLOUD_API_KEY']", "patterns or secrets"),
         (b"sandbox = 'off'", "cannot turn the sandbox off"),
     ],
 )

@@ -3,7 +3,7 @@
 import click
 
 from bot.cli.options import json_option, open_repository, places_argument, since_option
-from bot.cli.output import place_of, print_json
+from bot.cli.output import place_of, print_json, wrapped
 from bot.tasks.find import find_tasks
 from bot.text import one_line, printable
 
@@ -21,6 +21,8 @@ def list_tasks(places: tuple[str, ...], since: str | None, as_json: bool) -> Non
     if as_json:
         print_json({"tasks": [task.as_json() for task in found.tasks]})
     elif found.tasks:
-        click.echo("\n".join(f"{task.id} {place_of(task)}: {one_line(task.text, 200)}" for task in found.tasks))
+        click.echo(
+            wrapped("\n".join(f"{task.id} {place_of(task)}: {one_line(task.text, 200)}" for task in found.tasks))
+        )
     else:
         click.echo("no tasks", err=True)

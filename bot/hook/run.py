@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bot.cli.options import open_repository
-from bot.cli.output import Terminal, place_of
+from bot.cli.output import Terminal, place_of, wrapped
 from bot.deadline import Deadline
 from bot.errors import BotError, OutOfTime
 from bot.git.repo import Repo
@@ -22,7 +22,7 @@ from bot.workshop import Workshop, open_workshop
 def check_staged(paths: Sequence[str]) -> int:
     tasks = addressed_tasks(Repo(), "", paths)
     for task in tasks:
-        click.echo(f"{place_of(task)}: {one_line(task.text, 200)}")
+        click.echo(wrapped(f"{place_of(task)}: {one_line(task.text, 200)}"))
     if tasks:
         click.echo("These tasks are addressed to the bot. Run `bot apply`, or remove the comments.", err=True)
     return int(bool(tasks))
