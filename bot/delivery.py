@@ -92,9 +92,9 @@ class Branch:
         self.repo.require_idle()
         require_identity(self.repo)
         self._position = Position.of(self.repo)
-        self._new_branch = None if f"refs/heads/{new_branch}" == self._position.branch else new_branch
-        if self._new_branch:
-            self._check_new_branch(self._new_branch)
+        self.new_branch = None if f"refs/heads/{new_branch}" == self._position.branch else new_branch
+        if self.new_branch:
+            self._check_new_branch(self.new_branch)
         self.tree = snapshot(self.repo)
 
     def _check_new_branch(self, name: str) -> None:
@@ -174,8 +174,8 @@ class Branch:
         return edits
 
     def _switch_branch(self) -> None:
-        if self._new_branch and Position.of(self.repo) == self._position:
-            ref = f"refs/heads/{self._new_branch}"
+        if self.new_branch and Position.of(self.repo) == self._position:
+            ref = f"refs/heads/{self.new_branch}"
             self.repo.raw("update-ref", "-m", "bot: new branch", ref, self._position.commit or "", "")
-            self.repo.raw("symbolic-ref", "-m", f"bot: moving to {self._new_branch}", "HEAD", ref)
-            self._position, self._new_branch = replace(self._position, branch=ref), None
+            self.repo.raw("symbolic-ref", "-m", f"bot: moving to {self.new_branch}", "HEAD", ref)
+            self._position, self.new_branch = replace(self._position, branch=ref), None

@@ -125,7 +125,7 @@ def test_an_editable_install_and_ignored_files(empty, server, sandbox):
     }
     empty.commit(BASICS | files | {".gitignore": ".venv/\nbuilt.py\n"})
     server.say(WRONG, RIGHT)
-    ran = empty.apply("--sandbox", sandbox)
+    ran = empty.apply("--sandbox", sandbox, "--no-second-opinion")
     assert (*verdict(ran), ran.task["attempts"]) == ("committed", "exercised", 2)
 
 
@@ -141,7 +141,7 @@ def test_stale_bytecode_is_never_used(repo, server):
     repo.commit({"words.py": WORKING})
     subprocess.run([sys.executable, "-m", "compileall", "-q", "--invalidation-mode=unchecked-hash", "."], cwd=repo.root)
     server.say(RIGHT.replace('"-"', '"+"'), RIGHT)
-    assert repo.apply().task["attempts"] == 2 and repo.read("words.py") == SOLVED
+    assert repo.apply("--no-second-opinion").task["attempts"] == 2 and repo.read("words.py") == SOLVED
 
 
 def test_a_flaky_test_is_no_witness(repo, server, tmp_path):
@@ -156,7 +156,7 @@ def test_any_command_is_judged_by_its_exit_code_and_the_probe(repo, server):
     repo.commit({"words.py": WORKING, "check.py": "import words\nassert words.slug('A b') == 'a-b'\n"})
     server.say(RIGHT, WRONG, RIGHT)
     assert verdict(repo.apply("--test-cmd", "! grep -q BaseException words.py")) == ("held", "passing")  # as a linter
-    ran = repo.apply("--test-cmd", "python check.py >/dev/null 2>&1")
+    ran = repo.apply("--test-cmd", "python check.py >/dev/null 2>&1", "--no-second-opinion")
     assert (*verdict(ran), ran.task["attempts"]) == ("committed", "exercised", 2)
 
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.edit.demands import check_demands
 from bot.errors import BotError, Rejected
-from bot.requests.demands import check_demands
 from bot.requests.intent import Renaming, checked_request, is_question, is_undo, read_renaming
 
 QUESTIONS = """\

@@ -6,7 +6,7 @@ from tests.checkout import BASICS
 from tests.conftest import needs_sandbox
 
 pytestmark = needs_sandbox
-SOURCE = "def mean(values):\n    # bot: return 0 for an empty list\n    return sum(values) / len(values)\n"
+SOURCE = "def mean(values):\n    # bot: handle an empty list\n    return sum(values) / len(values)\n"
 RIGHT = "    return sum(values) / len(values) if values else 0\n"
 ALSO_RIGHT = "    if not values:\n        return 0.0\n    return sum(values) / len(values)\n"
 WRONG = "    return sum(values) / len(values) if values else None\n"
@@ -33,12 +33,18 @@ def test_samples_that_disagree_are_held_with_the_call_that_shows_it(green, serve
     assert "with values=[] it gives None, but in another sample it gives 0" in ran.task["reason"]
 
 
+def test_an_edit_must_return_what_the_comment_says(green, server):
+    green.commit({"stats.py": SOURCE.replace("handle an empty list", "return 0 for an empty list")})
+    server.say(WRONG)
+    assert green.apply("--attempts", "2").task["reason"] == "the code must return 0"
+
+
 def test_unreadable_samples_are_no_objection(green, server):
     server.say(RIGHT, "No.")
     assert green.apply("--attempts", "2").task["status"] == "committed"
 
 
 def test_a_refactoring_that_keeps_behaviour_needs_no_second_sample(green, server):
-    green.commit({"stats.py": SOURCE.replace("return 0 for an empty list", "make this more readable")})
+    green.commit({"stats.py": SOURCE.replace("handle an empty list", "make this more readable")})
     server.say("    total = sum(values)\n    return total / len(values)\n")
     assert green.apply().task["status"] == "committed" and len(server.requests) == 1

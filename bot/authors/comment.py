@@ -5,7 +5,8 @@ from dataclasses import replace
 from bot.authors.base import Draft, Feedback
 from bot.authors.writer import EditWriter
 from bot.edit.change import Change, FileEdit
-from bot.edit.scope import changed_functions
+from bot.edit.demands import check_demands
+from bot.edit.scope import changed_functions, is_test_file
 from bot.errors import Impossible
 from bot.syntax.source import parse
 from bot.tasks.examples import examples_of
@@ -37,6 +38,8 @@ class CommentAuthor:
     def write(self, tree: str, feedback: Feedback, draft: Draft) -> Change:
         target = self._target(tree)
         edit = self._writer.edit(tree, self.task, target, feedback, draft)
+        if not feedback.specified and not is_test_file(edit.path):
+            check_demands(self.task.text, edit.before or "", edit.after or "")
         edits = (replace(edit, task_id=self.task.id),)
         examples = examples_of(self.task, target)
         return Change(self.task, edits, self._writer.model.info.name, changes_only_docs(edit), examples)

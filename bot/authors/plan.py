@@ -8,13 +8,13 @@ from bot.authors.base import Draft, Feedback
 from bot.authors.comment import changes_only_docs, target_outline
 from bot.authors.writer import EditWriter
 from bot.edit.change import Change, FileEdit
+from bot.edit.demands import check_demands
 from bot.edit.imports import import_splice
 from bot.edit.lend import import_of
 from bot.edit.scope import is_test_file
 from bot.errors import Impossible, Rejected
 from bot.git.repo import Repo
 from bot.git.trees import edited_tree
-from bot.requests.demands import check_demands
 from bot.requests.planner import Step
 from bot.results import Usage
 from bot.syntax.source import Source, Symbol, parse

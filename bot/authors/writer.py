@@ -21,7 +21,6 @@ from bot.tasks.task import Target, Task
 from bot.text import decode, listing, one_line, words
 from bot.verify.project import Project
 
-DIFF_BILLIONS = 6.5  # smaller models do not write diffs that apply; "7B" ones start at 6.7
 LARGE_MODEL_ROOM = 5  # times the tokens for new code. A small model that writes at length has lost its way.
 _ENDINGS = {
     "length": "the reply was cut short at its token limit",
@@ -89,8 +88,7 @@ class EditWriter:
 
     def _style(self, target: Target, feedback: Feedback) -> Style:
         """Greedy first. Then the failure is shown, the old body hidden, and the temperature raised, in turn."""
-        size = self.model.info.billions
-        is_small = size is not None and size < DIFF_BILLIONS
+        is_small = self.model.info.is_small
         diff = self._format == "diff" or (self._format == "auto" and not is_small and bool(target.code.strip()))
         symbol, number = target.symbol, feedback.number
         is_function = bool(symbol and symbol.kind == "function")

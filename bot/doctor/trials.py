@@ -17,7 +17,6 @@ from bot.model.prompts import Style, edit_request
 from bot.model.server import Message, Overflow, Request, StreamError
 from bot.model.structured import check_schema, object_schema
 from bot.progress import Progress
-from bot.requests.roles import is_small
 from bot.requests.tools import TOOLS
 from bot.syntax.source import parse
 from bot.tasks.task import Target, Task
@@ -117,7 +116,9 @@ class Trials:
                     return Finding("diffs", "ok", "a one-line diff applied")
             except Rejected:
                 continue
-        if self._settings.edit_format == "function" or (self._settings.edit_format == "auto" and is_small(self._model)):
+        if self._settings.edit_format == "function" or (
+            self._settings.edit_format == "auto" and self._model.info.is_small
+        ):
             return Finding("diffs", "ok", "none that applies; the bot asks this model for whole functions")
         return Finding(
             "diffs", "warning", "a one-line change gave no diff that applies", "Set edit_format to function."

@@ -53,6 +53,11 @@ class ModelInfo:
     billions: float | None  # of parameters, if known
     slots: int = 1  # requests that it serves at once
 
+    @property
+    def is_small(self) -> bool:
+        """Too small to write diffs that apply or to follow a long prompt. "7B" models start at 6.7."""
+        return self.billions is not None and self.billions < 6.5
+
 
 class Server(Protocol):
     @property

@@ -53,7 +53,7 @@ class Desk:
         self._workshop.record(outcome)
 
     def _undo(self, task: Task) -> None:
-        if isinstance(self._destination, Branch) and not self._destination._new_branch:
+        if isinstance(self._destination, Branch) and not self._destination.new_branch:
             self._workshop.record(undo(self._workshop.repo))
         else:
             reason = "nothing was undone, as this run does not commit straight to the current branch; run `bot undo`"

@@ -11,7 +11,6 @@ from bot.requests.grounding import Ungrounded, labels, within
 from bot.requests.index import Definition, Index
 from bot.requests.memory import goes_on, recall
 from bot.requests.ranking import leaders, ranked
-from bot.requests.roles import is_small
 from bot.requests.tools import MAX_HITS, Result
 from bot.tasks.task import Place
 from bot.text import one_line
@@ -27,7 +26,7 @@ class Finder:
 
     @property
     def model_is_small(self) -> bool:
-        return is_small(self.adviser.model)
+        return self.adviser.model.info.is_small
 
     def remembered(self, text: str, places: Sequence[Place]) -> Definition | None:
         """The target of the last change, for a request that goes on from it."""

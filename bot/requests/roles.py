@@ -2,16 +2,11 @@
 
 from dataclasses import replace
 
-from bot.authors.writer import DIFF_BILLIONS
 from bot.config import Settings
 from bot.deadline import NEVER, Deadline
 from bot.model.client import Model
 from bot.model.structured import Adviser
 from bot.progress import Progress
-
-
-def is_small(model: Model) -> bool:
-    return model.info.billions is not None and model.info.billions < DIFF_BILLIONS
 
 
 def adviser_for(settings: Settings, coder: Model, progress: Progress, deadline: Deadline = NEVER) -> Adviser:

@@ -1,16 +1,14 @@
 """What the bot would use in a repository: the model and the test commands."""
 
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from bot.config import Settings
 from bot.deadline import Deadline
+from bot.doctor.setup import suites_of
 from bot.errors import BotError
 from bot.git.repo import Repo
 from bot.model.client import Model
 from bot.model.embedded.choice import NotPrepared
-from bot.syntax.languages import language_of
-from bot.tasks.find import own_files
 from bot.text import listing
 from bot.verify.project import Project
 
@@ -39,11 +37,8 @@ def find_model(settings: Settings, *, insist: bool) -> Step:
 def find_tests(repo: Repo, settings: Settings) -> Step:
     if settings.test_cmd:
         return Step("tests", settings.test_cmd)
-    project = Project(repo, settings)
-    sources = [path for path in own_files(repo, project.files) if language_of(path)]
-    kinds = {(PurePosixPath(path).parent, PurePosixPath(path).suffix): path for path in sources}
     try:
-        suites = [suite for path in kinds.values() if (suite := project.suite(path))]
+        suites = suites_of(Project(repo, settings))
     except BotError as error:
         return Step("tests", str(error), error.hint)
     if not suites:
