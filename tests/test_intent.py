@@ -11,6 +11,7 @@ from bot.errors import BotError, Rejected
 from bot.requests.intent import Renaming, checked_request, is_question, is_undo, read_renaming
 
 QUESTIONS = """\
+split crashes on None
 How many lines are in utils.js?
 how many lines are in utils.js
 utils.jsは何行ですか
@@ -40,6 +41,7 @@ slugをリネームすべき？
 LGTM
 """.splitlines()
 ACTIONS = """\
+lower-case it and join its words with dashes
 could you rename x to y?
 Can you please make slug handle None?
 would you mind adding a check to slug?

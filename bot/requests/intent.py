@@ -7,13 +7,15 @@ from bot.errors import BotError
 
 MAX_CHARACTERS = 4000
 VERBS = (
-    "accept add adjust allow annotate append apply avoid bump cache call cap cast catch change clamp clean complete "
-    "convert correct create default define delete deprecate disable disallow document drop edit enable ensure escape "
-    "extend extract fill filter finish fix forbid format guard handle ignore implement improve include inline insert "
-    "introduce keep let limit log lowercase make merge modify move normalise normalize optimise optimize pad parse "
-    "pass prefer prepend prevent put raise reduce refactor refuse reject remove rename reorder repair replace require "
-    "retry return reverse reword rewrite round set simplify skip sort speed split stop strip support swap switch "
-    "teach throw tidy treat trim truncate turn update uppercase use validate wrap write"
+    "accept add adjust allow annotate append apply avoid bump cache call cap capitalise capitalize cast catch change "
+    "clamp clean combine complete convert correct create decrement deduplicate default define delete deprecate "
+    "disable disallow document drop edit enable ensure escape exclude expose extend extract fill filter finish fix "
+    "forbid format guard handle ignore implement improve include increment initialise initialize inline insert "
+    "introduce keep let limit log lower-case lowercase make memoize merge modify move normalise normalize optimise "
+    "optimize pad parse pass prefer prepend prevent put raise reduce refactor refuse reject remove rename reorder "
+    "repair replace require restrict retry return reverse reword rewrite round sanitise sanitize set shorten simplify "
+    "skip sort speed split stop store strip support swap switch teach throw tidy treat trim truncate turn update "
+    "upper-case uppercase use validate warn wrap write"
 ).replace(" ", "|")
 KINDS = "function|method|class|constant|variable|struct|interface|type|enum|trait|helper|symbol"
 JAPANESE_KINDS = "関数|メソッド|クラス|定数|変数"
@@ -37,6 +39,7 @@ _ASKS_WITHIN = _pattern(
 )
 _NOT_AN_ORDER = (
     r"\s+(?:of|me|us|sense|is|are|does|was|(?:type|value|argument|order|site|graph)s? (?:of|for)"
+    r"|returns|raises|throws|fails|crashes|gives|seems"
     r"|(?:an? |the )?(?:summary|explanation|overview))\b"
 )
 _ORDER = _pattern(rf"(?:^|[,:]\s+)(?:also |please )?(?:(?:do not|don't|never) \w+|(?:{VERBS})\s(?!\s*$))")

@@ -204,10 +204,11 @@ class Judge:
         # The probe on the base serves every candidate, so it is asked first.
         runs = ((verdict.base, verdict.before, _suspects(verdict.before)), (verdict.tree, verdict.after, tuple(tests)))
         for base, plain, only in runs:
-            tree = None if own else self.probed(base, change.edits)
+            is_known = len(own) == len(tests) or any(not test.startswith(EXAMPLE) for test in own)
+            tree = None if is_known else self.probed(base, change.edits)
             if tree and not plain.problem:
                 probed = self.tester.run(verdict.checks, Run(tree, only), verdict.seconds)
-                own = {*_reached(plain, probed), *_swept_away(plain, probed)} & set(tests)
+                own |= {*_reached(plain, probed), *_swept_away(plain, probed)} & set(tests)
         if not own and not any(edit.probes for edit in change.edits) and not verdict.fixed and not change.docs_only:
             return list(tests)
         return sorted((test for test in tests if test in own), key=lambda test: test.startswith(EXAMPLE))
