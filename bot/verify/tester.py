@@ -89,7 +89,8 @@ class Tester:
             folders = [project.repo.root / Path(path).expanduser() for path in self._settings.test_reads]
             folders += [*self.scratch.lendable(suite.runner.caches), *(interpreter.paths[2:] if interpreter else ())]
             # An editable install names the project's own files, which the tree speaks for.
-            own = {project.repo.root / parent for path in project.files for parent in Path(path).parents}
+            samples = {os.path.dirname(path): path for path in project.files}.values()
+            own = {project.repo.root / parent for path in samples for parent in Path(path).parents}
             folders = [folder for folder in folders if folder not in own]
             # A baseline's time sets the limit for later runs, and is true only while the build caches are there.
             if not (mark := self.scratch.home / "mark").exists():
