@@ -39,6 +39,21 @@ def test_an_edit_must_return_what_the_comment_says(green, server):
     assert green.apply("--attempts", "2").task["reason"] == "the code must return 0"
 
 
+def test_samples_that_both_behave_as_before_confirm_nothing(green, server):
+    server.say(
+        "    total = sum(values)\n    return total / len(values)\n", "    return 1.0 * sum(values) / len(values)\n"
+    )
+    ran = green.apply("--attempts", "2")
+    assert ran.task["status"] == "held" and "behaves as the old code did" in ran.task["reason"]
+
+
+def test_a_new_parameter_that_matters_is_new_behaviour(green, server):
+    green.commit({"stats.py": SOURCE.replace("handle an empty list", "add a `scale` argument")})
+    bodies = ("scale * sum(values) / len(values)", "sum(values) * scale / len(values)")
+    server.say(*(f"def mean(values, scale=1):\n    return {body}\n" for body in bodies))
+    assert green.apply("--attempts", "2").task["status"] == "committed"
+
+
 def test_unreadable_samples_are_no_objection(green, server):
     server.say(RIGHT, "No.")
     assert green.apply("--attempts", "2").task["status"] == "committed"

@@ -36,19 +36,25 @@ class Opinions:
         edit = change.edits[0]
         if language_of(edit.path) is not PYTHON or len(edit.probes) != 1 or not self._judge.tester.sandbox:
             return False
-        if not _KEEPS_BEHAVIOUR.search(change.task.text):
-            return True
+        return not _KEEPS_BEHAVIOUR.search(change.task.text) or not self._is_as_before(verdict, change)
+
+    def _is_as_before(self, verdict: Verdict, change: Change) -> bool:
         old, new = self._behaviour(verdict, None), self._behaviour(verdict, change)
-        return any(old[call].detail != new[call].detail for call in old.keys() & new.keys())
+        if any(call.endswith("new_parameter_matters") for call in new):
+            return False
+        return all(old[call].detail == new[call].detail for call in old.keys() & new.keys())
 
     def difference(self, verdict: Verdict, other: Change) -> str | None:
-        """A call on which the verdict's change and another behave differently, if one is found."""
+        """Why the verdict's change does not confirm another, if it does not."""
         ours, theirs = self._behaviour(verdict, verdict.changes[0]), self._behaviour(verdict, other)
         calls = [call for call in ours if call in theirs and ours[call].detail != theirs[call].detail]
         again = self._behaviour(verdict, other, repeat=1) if calls else {}
         for call in calls:
             if call in again and again[call].detail == theirs[call].detail:  # so not by the clock, or by chance
                 return f"{theirs[call].message}, but in another sample it {ours[call].message.rpartition(' it ')[2]}"
+        # Two edits that both leave the behaviour as it was agree, and neither has done the task.
+        if theirs and self._is_as_before(verdict, other):
+            return "on every call that was tried, it behaves as the old code did"
         return None
 
     def _behaviour(self, verdict: Verdict, change: Change | None, repeat: int = 0) -> dict[str, Result]:

@@ -71,7 +71,7 @@ def _interrupt(*_: Any) -> None:
     raise TooSlow
 
 
-def _observe(function: Callable[..., Any], call: inspect.BoundArguments, hints: list[Any]) -> None:
+def _observe(function: Callable[..., Any], call: inspect.BoundArguments, hints: list[Any]) -> str | None:
     arguments = ", ".join(f"{name}={_described(value)}" for name, value in call.arguments.items())
     signal.setitimer(signal.ITIMER_REAL, CALL_SECONDS)
     try:
@@ -79,13 +79,14 @@ def _observe(function: Callable[..., Any], call: inspect.BoundArguments, hints: 
         after = ", ".join(f"{name}={_described(value)}" for name, value in call.arguments.items())
         outcome += "" if after == arguments else f" and leaves {after}"
     except TooSlow:
-        return
+        return None
     except (Exception, SystemExit) as error:  # which one matters only where the task names it
         outcome = f"raises {type(error).__name__}" if type(error).__name__ in hints else "raises"
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
     digests = [hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16] for text in (arguments, outcome)]
     record("skipped", f"behaviour {digests[0]}", f"with {arguments[-200:]} it {outcome[:200]}", digests[1])
+    return outcome
 
 
 def _explore(function: Callable[..., Any], call: inspect.BoundArguments, hints: list[Any], new: list[str]) -> None:
@@ -97,10 +98,15 @@ def _explore(function: Callable[..., Any], call: inspect.BoundArguments, hints: 
             seed = 1 if parameter.default is None else parameter.default
             changes += [{name: value} for value in _variations(seed, hints)]
     until = time.monotonic() + ALL_SECONDS / MAX_CALLS
+    outcomes = set()
     for change in itertools.takewhile(lambda _: time.monotonic() < until, changes):
         varied = call.signature.bind_partial()
         varied.arguments.update(copy.deepcopy({**call.arguments, **change}))
-        _observe(function, varied, hints)
+        outcome = _observe(function, varied, hints)
+        if set(change) <= set(new):
+            outcomes.add(outcome)
+    if len(outcomes) > 1:
+        record("skipped", "behaviour new_parameter_matters")
 
 
 def watch(hints: list[Any], old_parameters: list[str]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
