@@ -69,6 +69,7 @@ def toolchain_paths(env: Mapping[str, str], command: str) -> list[Path]:
     """The folders on PATH and in toolchain variables, and what a command names, each with its installation."""
     folders = [Path(entry) for entry in os.get_exec_path(env) if os.path.isabs(entry)]
     named = [Path(word) for word in re.findall(r"(?<![\w./$}])/[^\s'\";&|<>()]+", command)]
+    named += [path.resolve() for path in named]  # a virtual environment's Python links to its installation
     variables = ("GOROOT", "GOMODCACHE", "JAVA_HOME", "RUSTUP_HOME", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH")
     listed = [Path(entry) for name in variables for entry in env.get(name, "").split(os.pathsep) if entry]
     stores = {"GOPATH": ["pkg/mod"], "CARGO_HOME": ["registry", "git"]}  # the rest of CARGO_HOME holds tokens
