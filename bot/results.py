@@ -1,5 +1,7 @@
 """What became of a task."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -67,6 +69,12 @@ class Outcome:
             "reversal": _edits(data["reversal"]),
         }
         return cls(**(data | parts))
+
+
+def tally(outcomes: Iterable[Outcome]) -> str:
+    """Such as "2 committed, 1 held"."""
+    counts = Counter(outcome.status for outcome in outcomes)
+    return ", ".join(f"{count} {status}" for status, count in counts.items())
 
 
 def _edits(data: list[dict[str, Any]]) -> tuple[FileEdit, ...]:

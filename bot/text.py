@@ -97,6 +97,11 @@ def one_line(text: str, width: int) -> str:
     return line if len(line) <= width else line[: width - 3].rsplit(" ", 1)[0] + "..."
 
 
+def backticks(text: str, least: int) -> str:
+    """More in a row than the text has, so that nothing in it can end a Markdown code span or fence."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def listing(names: Sequence[str], most: int = 3) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

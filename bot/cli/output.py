@@ -6,7 +6,6 @@ import shutil
 import sys
 import textwrap
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,7 +15,7 @@ import click
 
 from bot.errors import BotError
 from bot.progress import Progress
-from bot.results import Outcome
+from bot.results import Outcome, tally
 from bot.tasks.task import Task
 from bot.text import indentation, one_line, printable
 
@@ -156,8 +155,7 @@ def reporting(*, as_json: bool) -> Iterator[Terminal]:
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:
-    counts = Counter(outcome.status for outcome in outcomes)
-    line = ", ".join(f"{count} {status}" for status, count in counts.items())
+    line = tally(outcomes)
     if seconds := round(sum(outcome.seconds for outcome in outcomes)):
         line += f" in {seconds} s"
     latest = {outcome.status: outcome.task.id for outcome in outcomes}

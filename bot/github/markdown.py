@@ -1,12 +1,11 @@
 """The reply and the job summary. Words that are not the bot's own stand in code, where they mention nobody."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from bot.cli.output import place_of
-from bot.results import Outcome
-from bot.text import one_line, printable
+from bot.results import Outcome, tally
+from bot.text import backticks, one_line, printable
 
 # In bytes. GitHub takes 65,536 characters in a comment, and 1 MiB in a summary.
 COMMENT_LIMIT = 60_000
@@ -16,8 +15,7 @@ SHORTEST_BLOCK = 200
 
 def report(outcomes: Sequence[Outcome], remark: str, log_url: str, limit: int, *, working: bool = False) -> str:
     """To fit `limit`, long diffs and outputs are cut first, and then tasks are left out."""
-    counts = ", ".join(f"{count} {status}" for status, count in Counter(o.status for o in outcomes).items())
-    state = "; ".join(filter(None, (counts, "working" if working else ""))) or "no change"
+    state = "; ".join(filter(None, (tally(outcomes), "working" if working else ""))) or "no change"
     top = [f"**bot:** {state} ([log]({log_url}))", block(remark, "text", 2000)]
     room, shown = limit, len(outcomes)
     while True:
@@ -45,7 +43,7 @@ def _section(outcome: Outcome, room: int) -> list[str]:
 
 def span(text: str) -> str:
     line = _short_runs(one_line(text, 500))
-    ticks = _backticks(line, 1)
+    ticks = backticks(line, 1)
     return f"{ticks} {line} {ticks}" if line else ""
 
 
@@ -53,15 +51,10 @@ def block(text: str, language: str, room: int) -> str:
     text = _short_runs(printable(text).rstrip("\n"))
     if len(text) > room:
         text = f"{text[:room]}\n[{len(text) - room} more characters]"
-    fence = _backticks(text, 3)
+    fence = backticks(text, 3)
     return f"{fence}{language}\n{text}\n{fence}" if text else ""
 
 
 def _short_runs(text: str) -> str:
     """GitHub's parser counts backticks only up to a point: 80 around a span, and 255 in a fence."""
     return re.sub("`{40}(?=`)", "\\g<0> ", text)
-
-
-def _backticks(text: str, least: int) -> str:
-    """More in a row than the text has, so that nothing in it can end the code."""
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -8,7 +8,7 @@ from bot.errors import Impossible
 from bot.model.client import Model
 from bot.model.server import Message, Request
 from bot.tasks.task import Target, Task
-from bot.text import one_line
+from bot.text import backticks, one_line
 
 NEW_CODE_TOKENS = 300  # room for a reply beyond the size of the target
 LEAST_NEW_TOKENS = 100
@@ -119,5 +119,5 @@ def _prefill(task: Task, target: Target, style: Style) -> str:
 
 
 def _fenced(code: str, tag: str) -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
+    fence = backticks(code, 3)
     return f"{fence}{tag}\n{code}{fence}"
