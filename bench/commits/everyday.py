@@ -4,7 +4,7 @@ Each file in `changes/` is one model-written module:
 
 - `source`: its code; `padding`, if present, grows it by one copy of `template` for each of `names`.
 - `tests`: the visible suite, as test name = body; `fixtures` is code that tests of both sorts may use.
-- `tune` and `report`: the changes of each half. `request` is the comment on `symbol`, `hidden` is the body
+- `tune` or `report`: the changes, named for their half. `request` is the comment on `symbol`, `hidden` is the body
   of the judging test, and `reference` lists the (old, new) replacements in the symbol that solve it.
 """
 
@@ -28,7 +28,7 @@ def everyday_tasks(half: Half) -> list[Task]:
         module = tomllib.loads(path.read_text(encoding="utf-8"))
         tasks += [
             _task(path.stem, module, change, comment_inside=bool(index % 2))
-            for index, change in enumerate(module[half])
+            for index, change in enumerate(module.get(half, ()))
         ]
     random.Random(0).shuffle(tasks)
     return tasks
@@ -59,7 +59,8 @@ def _padded(source: str, names: str, template: str) -> str:
     blocks = [Template(template).substitute(name=name).strip() for name in names.split()]
     first = next(node for node in ast.parse(source).body if isinstance(node, Function | ast.ClassDef))
     lines = source.splitlines()
-    imports, definitions = "\n".join(lines[: first.lineno - 1]), "\n".join(lines[first.lineno - 1 :])
+    start = [*first.decorator_list, first][0].lineno - 1
+    imports, definitions = "\n".join(lines[:start]), "\n".join(lines[start:])
     middle = len(blocks) // 2
     return "\n\n\n".join([imports.rstrip(), *blocks[:middle], definitions, *blocks[middle:]]) + "\n"
 
