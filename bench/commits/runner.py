@@ -1,5 +1,6 @@
 """One contestant on one task: build the repository, let it work, judge what it left."""
 
+import contextlib
 import os
 import shutil
 import time
@@ -7,6 +8,8 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import httpx
 
 from bench.commits.contestants.entry import Assignment, Contestant, CouldNotRun
 from bench.commits.exchanges import load_exchanges
@@ -29,6 +32,15 @@ class Conditions:
     replay: Path | None
 
 
+def _wait_until_idle(conditions: Conditions) -> None:
+    """Ollama reads an abandoned prompt to its end. Those minutes must not count against the next task."""
+    path = "/chat/completions" if conditions.url.endswith("/v1") else "/api/chat"
+    request = {"model": conditions.model, "messages": [{"role": "user", "content": "Hi"}]}
+    with contextlib.suppress(httpx.HTTPError):
+        one_token = {"max_tokens": 1, "options": {"num_predict": 1}}
+        httpx.post(conditions.url + path, json=request | one_token, timeout=conditions.seconds, trust_env=False)
+
+
 def run_task(name: str, contestant: Contestant, task: Task, conditions: Conditions) -> Result:
     recordings = sorted(conditions.replay.glob(f"*/{task.id}/{RECORDING}")) if conditions.replay else []
     replayable = [exchange for recording in recordings for exchange in load_exchanges(recording)]
@@ -48,6 +60,8 @@ def run_task(name: str, contestant: Contestant, task: Task, conditions: Conditio
         if statuses and HTTPStatus.OK not in statuses and not claim.reached_limit:
             raise CouldNotRun(f"no reply came from the model; see {logs}")
         load_average = os.getloadavg()[0]
+        if claim.reached_limit:
+            _wait_until_idle(conditions)
         (logs / "commits.patch").write_text(git(repo, "log", "--patch", "--min-parents=1"), encoding="utf-8")
         details = dict(claim.details)
         verdict: Verdict = "held" if claim.held else "none"
