@@ -40,6 +40,7 @@ class Settings:
     test_memory: int = setting(4096, "Most megabytes for one test run.")
     require: str = setting("exercised", "Least evidence that is committed.", choices=LEVELS)
     second_opinion: bool = setting(True, "Commit an edit that no test asks for only if a second sample agrees.")
+    repair: bool = setting(True, "Where tests still fail, search for a one-place change that passes them.")
     allow_known_failures: bool = setting(False, "Commit although unrelated tests failed before and still do.")
     sandbox: str = setting("auto", "Run tests in bubblewrap.", choices=("auto", "require", "off"))
     pass_env: tuple[str, ...] = setting((), "Environment variables that tests may see.")

@@ -6,7 +6,6 @@ from bot.authors.base import Author, Feedback
 from bot.edit.change import Change
 from bot.errors import Rejected
 from bot.results import Attempt, Outcome, Usage
-from bot.syntax.source import parse
 from bot.verify.judge import TestsFailed, Verdict
 
 
@@ -28,6 +27,7 @@ class Job:
     obstacle: str = ""  # why `best` is held, if it is good enough for that
     unconfirmed: list[Verdict] = field(default_factory=list)  # they passed, and wait for a second opinion
     doubt: str = ""  # what speaks against those
+    confirmed: int | None = None  # the code of one that needs no further opinion
     reason: str = ""  # why the most telling attempt failed
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
@@ -37,6 +37,11 @@ class Job:
     def change(self) -> Change:
         assert self.best
         return self.best.change_for(self.author.task)
+
+    @property
+    def is_unopposed(self) -> bool:
+        """Whether a candidate waits for a second opinion, and no other sample could be read."""
+        return bool(self.unconfirmed) and not self.doubt
 
     def learn(self, feedback: Feedback, rejection: Rejected) -> None:
         """Notes a failed attempt, for the next one and for the verdict."""
@@ -52,9 +57,3 @@ class Job:
     def keep(self, verdict: Verdict, obstacle: str) -> None:
         if not self.best or self.best.base != verdict.base or len(verdict.fixed) >= len(self.best.fixed):
             self.best, self.obstacle = verdict, obstacle
-
-
-def code_of(change: Change) -> int:
-    """The same for candidates that differ only in comments or layout."""
-    sources = [parse(edit.path, edit.after or "") for edit in change.edits]
-    return hash(tuple(source.text if change.docs_only else tuple(source.shape()) for source in sources))

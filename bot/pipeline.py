@@ -7,16 +7,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from bot.authors.base import Author, Draft, Feedback
+from bot.config import Settings
 from bot.delivery import Delivery, Destination
-from bot.edit.change import Change
+from bot.edit.change import Change, code_of
 from bot.errors import BotError, Impossible, Rejected, RunEnded, Undeliverable
 from bot.git.trees import edited_tree, tree_diff
-from bot.job import Job, Repeated, Unconfirmed, code_of
+from bot.job import Job, Repeated, Unconfirmed
 from bot.progress import Progress
 from bot.results import Attempt, Outcome, Usage
 from bot.verify.evidence import Gate
 from bot.verify.judge import TestsFailed, Verdict
-from bot.verify.report import EXAMPLE
+from bot.verify.repair import repairs
 
 # Every task gets its first attempt before any gets its second, and its third before any gets its fourth.
 # Finer turns would keep emptying the server's prompt cache.
@@ -26,12 +27,18 @@ KEPT_OUTPUT = 4000
 
 class Pipeline:
     def __init__(
-        self, gate: Gate, destination: Destination, attempts: int, progress: Progress, record: Callable[[Outcome], None]
+        self,
+        gate: Gate,
+        destination: Destination,
+        settings: Settings,
+        progress: Progress,
+        record: Callable[[Outcome], None],
     ) -> None:
         self._gate = gate
         self._judge = gate.judge
         self._destination = destination
-        self._attempts = attempts
+        self._repairs = settings.repair
+        self._attempts = settings.attempts
         self._progress = progress
         self._record = record
         self._jobs: list[Job] = []
@@ -58,31 +65,47 @@ class Pipeline:
                 self._give_up(job, ending)
 
     def _work(self, job: Job, limit: int) -> None:
-        job.feedback = job.feedback or self._first_feedback(job)
         done = bool(job.best) and self._reconsider(job)
+        job.feedback = job.feedback or self._first_feedback(job)
         while not done and len(job.attempts) < limit:
             self._progress.attempt(len(job.attempts) + 1, self._attempts)
             done = self._attempt(job, replace(job.feedback, number=len(job.attempts)))
 
     def _attempt(self, job: Job, feedback: Feedback) -> bool:
         """Whether the task needs no further attempt for now."""
-        draft, diff = Draft(), ""
+        draft, diff, change = Draft(), "", None
         try:
             try:
                 change = job.author.write(self._destination.tree, feedback, draft)
             finally:
                 job.usage += draft.usage
-            diff = self._diff_if_new(job, change)
+            diff = self._diff_if_new(job, change, feedback.number + 1)
             job.attempts.append(Attempt(draft.style, draft.reply, "passed", diff))
             self._progress.status("testing")
-            self._settle(job, change, is_new=True)
+            self._settle(job, change)
         except Rejected as rejection:
             output = rejection.output[-KEPT_OUTPUT:] if isinstance(rejection, TestsFailed) else ""
             job.attempts[feedback.number :] = [Attempt(draft.style, draft.reply, str(rejection), diff, output)]
             self._progress.rejected(str(rejection))
             job.learn(feedback, rejection)
-            return False
+            # Only once: the more candidates are searched, the likelier one passes the tests by chance.
+            searches = self._repairs and feedback.specified and not feedback.number
+            return searches and self._repair(job, change if isinstance(rejection, TestsFailed) else None)
         return True
+
+    def _repair(self, job: Job, near_miss: Change | None) -> bool:
+        """Whether a one-place change, to the code as it stands or to a failed candidate, ends the attempt well."""
+        failed, tree = job.attempts[-1], self._destination.tree
+        self._progress.status("searching for a one-place change")
+        for change in repairs(self._judge, tree, job.author.outline(tree), near_miss):
+            style = f"{failed.style}, then one place changed in {'the reply' if change.model else 'the old code'}"
+            with suppress(Rejected):
+                diff = self._diff_if_new(job, change, len(job.attempts))
+                job.attempts[-1] = Attempt(style, failed.reply, "passed", diff)
+                self._settle(job, change)
+                return True
+            job.attempts[-1] = failed
+        return False
 
     def _first_feedback(self, job: Job) -> Feedback:
         """Runs the tests as they stand, while the model loads."""
@@ -97,34 +120,23 @@ class Pipeline:
         loading.join()
         return Feedback(specified=bool(own), assertion=verdict.after.tests[own[0]].message if own else "")
 
-    def _diff_if_new(self, job: Job, change: Change) -> str:
+    def _diff_if_new(self, job: Job, change: Change, attempt: int) -> str:
         """No candidate is tested twice. One that comes again while it waits for a second opinion has got it."""
         code = code_of(change)
         if code in job.seen and not any(code == code_of(verdict.changes[0]) for verdict in job.unconfirmed):
             raise Repeated(f"the same edit as in attempt {job.seen[code]}")
         repo, tree = self._judge.repo, self._destination.tree
         diff = tree_diff(repo, tree, edited_tree(repo, tree, change.edits))
-        job.seen[code] = len(job.attempts) + 1
+        job.seen[code] = attempt
         return diff
 
-    def _settle(self, job: Job, change: Change, *, is_new: bool = False) -> None:
+    def _settle(self, job: Job, change: Change) -> None:
         """Delivers a candidate, holds it, or leaves it waiting for other tasks. Raises `Rejected` if it is wrong."""
         verdict = self._with_others(job, self._judge.compare(self._destination.tree, [change]))
-        if own := self._judge.reaching(verdict, change, verdict.red):
-            failure = self._judge.failure(verdict.after, own, "still fails")
-            # Where tests vouch for the edit and only a doctest objects, the doctest may be what is wrong.
-            only_doctests = all(test.startswith(EXAMPLE) for test in verdict.red) and not any(
-                example.needs for example in change.examples
-            )
-            vouched = any(not test.startswith(EXAMPLE) for test in verdict.fixed)
-            job.keep(verdict, str(failure) if only_doctests and vouched else "")
-            raise failure
-        expected = [] if verdict.fixed or change.docs_only else verdict.after.having("xfailed")
-        if expected := self._judge.reaching(verdict, change, expected):  # they may be the task's specification
-            failure = self._judge.failure(verdict.after, expected, "still fails, as it is marked to")
-            job.keep(verdict, str(failure))
-            raise failure
-        if is_new and self._gate.wants_second_opinion(verdict):
+        if shortfall := self._gate.shortfall(verdict, change):
+            job.keep(verdict, str(shortfall.failure) if shortfall.is_doubtful else "")
+            raise shortfall.failure
+        if code_of(change) != job.confirmed and self._gate.wants_second_opinion(verdict):
             verdict = self._confirmed(job, verdict)
         try:
             delivery = self._destination.deliver(verdict)
@@ -162,9 +174,8 @@ class Pipeline:
         """The earlier candidate that behaves like this one. Raises `Unconfirmed` if there is none."""
         for earlier in job.unconfirmed:
             change = earlier.changes[0]
-            is_same = code_of(change) == code_of(verdict.changes[0])
-            if is_same or not (difference := self._gate.opinions.difference(verdict, change)):
-                job.unconfirmed = []
+            if not (difference := self._gate.opinions.difference(verdict, change)):
+                job.unconfirmed, job.confirmed = [], code_of(change)
                 return self._judge.compare(verdict.base, [change])
             job.doubt = difference
         job.unconfirmed.append(verdict)
@@ -177,20 +188,22 @@ class Pipeline:
             self._settle(job, change)
         except Rejected as rejection:
             job.reason = job.reason or str(rejection)
+            job.feedback = Feedback() if job.unconfirmed else job.feedback
             return False
         return True
 
     def _settle_what_waits(self) -> None:
-        for job in self._open():
-            if job.unconfirmed and not job.doubt:  # no other sample could be read, so nothing speaks against it
-                job.best = job.unconfirmed.pop()
         tree = None
         while tree != self._destination.tree:
             tree = self._destination.tree
             for job in self._open():
-                if job.best:
+                if job.best or job.is_unopposed:
                     with self._working_on(job):
-                        self._reconsider(job)
+                        self._work(job, self._attempts)
+                        if job.is_unopposed:
+                            job.best = job.unconfirmed.pop()
+                            job.confirmed = code_of(job.change)
+                            self._reconsider(job)
 
     def _open(self) -> Iterator[Job]:
         return (job for job in self._jobs if not job.outcome)

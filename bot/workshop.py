@@ -65,7 +65,7 @@ class Workshop:
         return Desk(self, destination)
 
     def do(self, authors: Sequence[Author], destination: Destination) -> None:
-        Pipeline(self.gate, destination, self.settings.attempts, self.progress, self.record).run(authors)
+        Pipeline(self.gate, destination, self.settings, self.progress, self.record).run(authors)
 
     def record(self, outcome: Outcome) -> None:
         self.outcomes.append(outcome)

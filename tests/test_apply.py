@@ -38,6 +38,21 @@ def test_attempts_differ_and_no_candidate_is_tested_twice(repo, server):
     assert "Attempt 3 (function, greedy, old body hidden)" in repo.bot("show", identity).out
 
 
+def test_attempts_at_a_stub_with_examples_share_their_prompt(repo, server):
+    repo.commit({"words.py": STUB.replace("a URL.", "a URL, as slug('A b') is a-b.")})
+    server.say("    return title\n", ' title.lower().split()\n    return "-".join(result)\n')
+    assert repo.apply().task["attempts"] == 2
+    assert server.prompts[1] == server.prompts[0] + "\n    result =" and "fails" not in server.prompts[0]
+    assert '    result = title.lower().split()\n    return "-".join(result)\n' in repo.read("words.py")
+
+
+def test_a_short_reply_limits_the_room_of_the_next(repo, server):
+    server.say(WRONG, RIGHT)
+    repo.apply()
+    first, second = (body["options"]["num_predict"] for body in server.requests)
+    assert second < first / 2
+
+
 def test_a_task_that_fails_leaves_everything_untouched(repo, server):
     server.say(WRONG)
     before = repo.state()

@@ -30,7 +30,8 @@ class CommentAuthor:
         return target
 
     def outline(self, tree: str) -> Change:
-        return target_outline(self.task, self._target(tree))
+        outline = target_outline(self.task, self._target(tree))
+        return replace(outline, edits=(replace(outline.edits[0], task_id=self.task.id),))
 
     def prepare(self) -> None:
         self._writer.model.server.load()

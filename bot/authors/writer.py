@@ -2,26 +2,30 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from bot.authors.base import Draft, Feedback
+from bot.authors.styles import describe, style_for
 from bot.config import Settings
 from bot.edit.change import FileEdit
 from bot.edit.names import new_imports
-from bot.edit.reply import is_complete, read_edit
-from bot.edit.scope import changed_functions, is_stub
+from bot.edit.reply import continuation, is_complete, read_edit
+from bot.edit.scope import changed_functions
 from bot.errors import Impossible, Rejected, Unreadable
 from bot.model.client import Model
 from bot.model.context import context_pieces
-from bot.model.prompts import NEW_CODE_TOKENS, Style, edit_request
+from bot.model.prompts import NEW_CODE_TOKENS, Style, edit_request, has_place_for_lead, opening, past_lead
 from bot.model.server import Overflow, StreamError
 from bot.progress import Progress
 from bot.syntax.languages import PYTHON
 from bot.syntax.source import Source, parse
 from bot.tasks.task import Target, Task
-from bot.text import decode, listing, one_line, words
+from bot.text import decode, listing, words
 from bot.verify.project import Project
 
 LARGE_MODEL_ROOM = 5  # times the tokens for new code. A small model that writes at length has lost its way.
+LEAST_ROOM = 120
 _ENDINGS = {
     "length": "the reply was cut short at its token limit",
     "broken": "the reply was cut short: the server ended the stream without finishing it",
@@ -38,21 +42,24 @@ class EditWriter:
         self._format = settings.edit_format
         self._progress = progress
         self._prefill = True
+        self._continues = False  # whether the last reply went on from its prefill
         self._room = NEW_CODE_TOKENS
         self._stream_failed = False
         self._last_try = ""
 
     def edit(self, tree: str, task: Task, target: Target, feedback: Feedback, draft: Draft) -> FileEdit:
-        style = self._style(target, feedback)
-        draft.style = _describe(style)
+        style = self._style(task, target, feedback)
+        draft.style = describe(style)
         context = context_pieces(target, task, lambda source, name: self._definition(tree, source, name))
         request = edit_request(self.model, task, target, style, context)
+        prefill = opening(task, target, style)
         self._last_try = ""
         self._progress.status("reading the prompt")
+        resumed = partial(past_lead, prefill=request.prefill, plain=prefill)
         try:
             reply = self.model.ask(
                 request,
-                _once_a_line(lambda text: is_complete(text, target, task, request.prefill)),
+                _once_a_line(lambda text: is_complete(resumed(text), target, task, prefill)),
                 lambda rate: self._progress.status(f"writing, {rate:.0f} tokens/s"),
             )
         except Overflow as error:
@@ -65,19 +72,22 @@ class EditWriter:
         self._stream_failed = False
         draft.reply += request.prefill + reply.text
         draft.usage += reply.usage
-        self._room *= 2 if reply.ending == "length" else 1
-        text = reply.text if reply.ending == "stop" else _up_to_last_fence(request.prefill, reply.text)
+        self._room = self._room * 3 // 2 if reply.ending == "length" else self._room
+        text = resumed(reply.text)
+        self._continues = continuation(text, prefill) is not None
+        text = text if reply.ending == "stop" else _up_to_last_fence(prefill, text)
         if self._format == "auto" and "@@" not in text:
             self._format = "function"
         if not text and reply.ending != "stop":
             raise Rejected(_ENDINGS[reply.ending])
         try:
-            new = parse(target.source.path, read_edit(text, target, task, request.prefill))
+            new = parse(target.source.path, read_edit(text, target, task, prefill))
         except Unreadable:
             self._format = "function" if self._format == "auto" else self._format
             # An empty reply shows a chat template that cannot continue a prefill.
             self._prefill = self._prefill and bool(reply.text.strip())
             raise
+        self._room = max(LEAST_ROOM, reply.usage.output_tokens * 3 // 2)  # this shows about how long a reply need be
         imports = new_imports(target.source, new) if new.language is PYTHON else []
         if missing := self._project.unresolved(tree, new.path, imports):
             raise Rejected(f"the edit uses {listing([f'`{name}`' for name in missing])}, which does not resolve")
@@ -86,34 +96,16 @@ class EditWriter:
             self._last_try = new.header(now) + new.after_header(now)
         return FileEdit(new.path, target.source.text, new.text, probes=changed_functions(target, new))
 
-    def _style(self, target: Target, feedback: Feedback) -> Style:
-        """Greedy first. Then the failure is shown, the old body hidden, and the temperature raised, in turn."""
+    def _style(self, task: Task, target: Target, feedback: Feedback) -> Style:
         is_small = self.model.info.is_small
         diff = self._format == "diff" or (self._format == "auto" and not is_small and bool(target.code.strip()))
-        symbol, number = target.symbol, feedback.number
-        is_function = bool(symbol and symbol.kind == "function")
-        # Without tests that say what the function does, its old body is the only record of that.
-        may_hide = is_function and feedback.specified and not diff
-        stub = bool(symbol and is_stub(target.source, symbol))
-        hide_body = may_hide and not stub and number % 8 in (2, 3, 4, 6)
-        shows_failure = number % 8 in (0, 1, 5) or not is_small
-        failure = ""
-        if feedback.assertion and shows_failure and not hide_body:
-            assertion = feedback.assertion.partition("\n")[0] if stub and not number else feedback.assertion
-            failure = f"This test fails:\n{assertion[:600]}"
-        elif feedback.rejection and shows_failure:
-            failure = f"The last reply was refused: {one_line(feedback.rejection, 200)}."
-        return Style(
-            diff=diff,
-            hide_body=hide_body,
+        can_lead = self._continues and has_place_for_lead(task, target)
+        style = style_for(target, feedback, diff=diff, is_small=is_small, can_lead=can_lead)
+        return replace(
+            style,
             prefill=self._prefill,
-            free_signature=bool(re.search(r"TypeError.*argument", feedback.assertion))
-            or (number % 4 == 3 and not feedback.specified),
-            temperature=0.0 if number == 0 or (hide_body and number == 2) else 0.7,
-            seed=number,
-            room=self._room if is_small else self._room * LARGE_MODEL_ROOM,
-            failure=failure,
-            last_try=self._last_try if failure and number and not is_small else "",
+            room=self._room if is_small else max(self._room, NEW_CODE_TOKENS) * LARGE_MODEL_ROOM,
+            last_try=self._last_try if style.failure and feedback.number and not is_small else "",
         )
 
     def _definition(self, tree: str, source: Source, name: str) -> Source | None:
@@ -145,8 +137,3 @@ def _up_to_last_fence(prefill: str, reply: str) -> str:
     fences = list(re.finditer(r"(?m)^```.*", prefill + reply))
     closing = [fence for fence in fences[1::2] if fence[0].strip() == "```"]
     return (prefill + reply)[len(prefill) : closing[-1].end()] if closing else ""
-
-
-def _describe(style: Style) -> str:
-    parts = ["diff" if style.diff else "function", "sampled" if style.temperature else "greedy"]
-    return ", ".join(parts + ["failure shown"] * bool(style.failure) + ["old body hidden"] * style.hide_body)

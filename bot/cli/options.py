@@ -14,7 +14,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 MODEL_SETTINGS = ("url", "model", "plan_model", "window", "stall_timeout")
 TEST_SETTINGS = ("test_cmd", "test_timeout", "test_memory", "allow_known_failures", "sandbox", "pass_env", "test_reads")
-RUN_SETTINGS = (*MODEL_SETTINGS, "edit_format", "attempts", "max_tasks", "require", "second_opinion", *TEST_SETTINGS)
+TASK_SETTINGS = ("edit_format", "attempts", "max_tasks", "require", "second_opinion", "repair")
+RUN_SETTINGS = (*MODEL_SETTINGS, *TASK_SETTINGS, *TEST_SETTINGS)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 places_argument = click.argument("places", nargs=-1, metavar="[PATH[:LINE]]...", type=click.Path())

@@ -1,8 +1,10 @@
 """An edit that can be replayed on any version of its file: HEAD's, the index's or the working tree's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.errors import Rejected
+from bot.syntax.languages import PYTHON, language_of
+from bot.syntax.source import parse
 from bot.tasks.examples import Example
 from bot.tasks.locate import without_task
 from bot.tasks.task import Task
@@ -32,6 +34,10 @@ class Change:
     docs_only: bool = False
     examples: tuple[Example, ...] = ()
 
+    @property
+    def is_one_python_function(self) -> bool:
+        return len(self.edits) == 1 and len(self.edits[0].probes) == 1 and language_of(self.edits[0].path) is PYTHON
+
 
 def replay(edit: FileEdit, data: bytes | None) -> bytes | None:
     """One version of a file with the edit made, in that version's own encoding and line ends."""
@@ -60,3 +66,16 @@ def merge(base: str, ours: str, theirs: str) -> str | None:
 
 def _overlap(one: Splice, other: Splice) -> bool:
     return one.start < other.end and other.start < one.end
+
+
+def code_of(change: Change) -> int:
+    """The same for candidates that differ only in comments or layout."""
+    sources = [parse(edit.path, edit.after or "") for edit in change.edits]
+    return hash(tuple(source.text if change.docs_only else tuple(source.shape()) for source in sources))
+
+
+def is_same_code(change: Change, earlier: Change) -> bool:
+    """Of two edits to one file, which other tasks may have changed in between."""
+    now, then = change.edits[0], earlier.edits[0]
+    merged = merge(then.before or "", now.before or "", then.after or "")
+    return code_of(change) == code_of(replace(earlier, edits=(replace(then, after=merged),)))

@@ -34,7 +34,7 @@ def read_edit(reply: str, target: Target, task: Task, prefill: str = "") -> str:
 
 def _readings(reply: str, prefill: str, target: Target) -> Iterator[tuple[str, bool]]:
     """Pieces of code, the likeliest first, and whether each could be a bare body."""
-    continued = _continuation(reply, prefill)
+    continued = continuation(reply, prefill)
     if continued:
         yield from ((block, False) for block in code_blocks(continued)[:1])
     name = re.escape(target.symbol.name) if target.symbol else "\0"
@@ -50,7 +50,7 @@ def _readings(reply: str, prefill: str, target: Target) -> Iterator[tuple[str, b
         yield _indented_block(reply[definition.start() :]), False  # code amid prose, without fences
 
 
-def _continuation(reply: str, prefill: str) -> str | None:
+def continuation(reply: str, prefill: str) -> str | None:
     """The prefill with the reply, if the reply goes on from it rather than starting afresh."""
     if not prefill or not reply.strip() or reply.lstrip().startswith(("```", "~~~", "--- ", "@@")):
         return None
@@ -109,8 +109,8 @@ def is_complete(reply: str, target: Target, task: Task, prefill: str) -> bool:
     except Unreadable:
         return False
     except Rejected:  # a helper may yet follow, but not past the fence
-        return current.strip() == "```" and _continuation(reply, prefill) is not None
+        return current.strip() == "```" and continuation(reply, prefill) is not None
     # Only in Python do we know that every name exists. Elsewhere, helpers may follow up to the fence.
     if target.source.language is not PYTHON:
         return current.strip() == "```"
-    return _continuation(reply, prefill) is not None or f"def {target.symbol.name}(" in finished
+    return continuation(reply, prefill) is not None or f"def {target.symbol.name}(" in finished

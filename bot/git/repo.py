@@ -2,8 +2,10 @@
 
 import glob
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from bot.errors import BotError
@@ -15,6 +17,7 @@ except ImportError as missing:
 
 # What git exports to hooks. Passed on, these would aim other checkouts' commands at the pending commit.
 HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_OBJECT_ID = re.compile("[0-9a-f]{40,64}")
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -76,6 +79,7 @@ class Repo:
         # In a hook, `index` is that of the pending commit.
         self.root, self.git_dir, self.common_dir, self.index = ((folder / path).resolve() for path in found)
         self.state = self.git_dir / "bot"
+        self._read_for_good = lru_cache(maxsize=16)(self._read_all)
         for name in HOOK_VARIABLES:
             os.environ.pop(name, None)
 
@@ -114,6 +118,11 @@ class Repo:
         return self.read_all(tree, [path])[path]
 
     def read_all(self, tree: str, paths: Sequence[str]) -> dict[str, bytes | None]:
+        if len(paths) == 1 and _OBJECT_ID.fullmatch(tree):
+            return dict(self._read_for_good(tree, (paths[0],)))
+        return self._read_all(tree, paths)
+
+    def _read_all(self, tree: str, paths: Sequence[str]) -> dict[str, bytes | None]:
         entries = self.entries(tree, paths)
         blobs = {path: oid for path, (mode, oid) in entries.items() if mode.startswith("100")}
         output = self.raw("cat-file", "--batch", stdin="".join(f"{oid}\n" for oid in blobs.values()).encode())

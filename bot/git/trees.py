@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from bot.edit.change import FileEdit, replay
@@ -55,6 +56,11 @@ def snapshot(repo: Repo) -> str:
 
 def edited_tree(repo: Repo, tree: str, edits: Sequence[FileEdit]) -> str:
     """`tree` with the edits, each applied by git as one file's unified diff. Raises `Rejected`."""
+    return _edited_tree(repo, tree, tuple(edits))
+
+
+@lru_cache(maxsize=16)  # `tree` is an object id, so the answer never changes
+def _edited_tree(repo: Repo, tree: str, edits: tuple[FileEdit, ...]) -> str:
     contents = repo.read_all(tree, [edit.path for edit in edits])
     with temporary_folder(repo) as folder:
         index = folder / "index"

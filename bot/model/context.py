@@ -35,8 +35,8 @@ def context_pieces(target: Target, task: Task, definitions: Definitions) -> list
     for name in sorted(wanted & words("".join(text for _, text in used)))[:MAX_SIGNATURES]:
         if (home := definitions(source, name)) and name in home.symbols:
             pieces.append((imports[-1][0], outline(home, home.symbols[name])))
-    if len(imports) <= FEW_IMPORTS:
-        pieces += [entry for entry in imports if entry not in used]
+    if len(imports) <= FEW_IMPORTS:  # they hint at what a body may use, unless they are only for annotations
+        pieces += [entry for entry in imports if entry not in used and not words(entry[1]) & {"typing", "__future__"}]
     return pieces
 
 

@@ -2,14 +2,20 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Literal
 
+from bot.edit.layout import indent_unit
 from bot.edit.scope import is_stub
 from bot.errors import Impossible
 from bot.model.client import Model
 from bot.model.server import Message, Request
+from bot.syntax.languages import PYTHON
 from bot.tasks.task import Target, Task
-from bot.text import backticks, one_line
+from bot.text import backticks, indentation, one_line
 
+# Prefilled beyond the target's start, to steer the reply at no cost in cache: the task as a comment, or an assignment.
+Lead = Literal["comment", "result"]
+RESULT = "result ="
 NEW_CODE_TOKENS = 300  # room for a reply beyond the size of the target
 LEAST_NEW_TOKENS = 100
 _ABOUT_SIGNATURE = re.compile(
@@ -27,6 +33,7 @@ class Style:
     diff: bool = False
     hide_body: bool = False
     prefill: bool = True
+    lead: Lead | None = None
     free_signature: bool = False
     temperature: float = 0.0
     seed: int = 0
@@ -72,8 +79,40 @@ def _request(task: Task, target: Target, style: Style, context: str) -> Request:
         parts.append(f"This attempt was wrong:\n{_fenced(style.last_try, tag)}")
     if style.failure:
         parts.append(style.failure)
-    start = "" if prefill is None else f"```{tag}\n{prefill}".rstrip("\n")
+    start = _with_lead(opening(task, target, style), task, target, style.lead)
     return Request((Message("user", "\n\n".join(parts)),), 0, start, style.temperature, style.seed)
+
+
+def opening(task: Task, target: Target, style: Style) -> str:
+    """The prefill, less its lead."""
+    tag = target.source.language.name if target.source.language else ""
+    return f"```{tag}\n{_prefill(task, target, style)}".rstrip("\n") if style.prefill and not style.diff else ""
+
+
+def has_place_for_lead(task: Task, target: Target) -> bool:
+    return bool(task.text and _prefill(task, target, Style())) and not task.asks_only_for_docs
+
+
+def _with_lead(start: str, task: Task, target: Target, lead: Lead | None) -> str:
+    source, symbol = target.source, target.symbol
+    if not lead or not symbol or not source.language or not start:
+        return start
+    comment = f"{source.language.line_comment} {one_line(task.text, 200)}"
+    indent = indentation(source.lines[symbol.line])
+    if "\n" not in start or start.endswith("("):  # the signature is still to come
+        fence, _, code = start.partition("\n")
+        return f"{fence}\n{indent}{comment}\n{code}"
+    indent += indent_unit(source) or "    "
+    return f"{start}\n{indent}{RESULT if lead == 'result' and source.language is PYTHON else comment}"
+
+
+def past_lead(reply: str, prefill: str, plain: str) -> str:
+    """A reply to `prefill`, as if it went on from `plain`. Code in the lead is kept, and a comment is not."""
+    lead = prefill.removeprefix(plain) if prefill.startswith(plain) else ""
+    goes_on = bool(re.match(r" \S", reply))
+    if lead.endswith(RESULT):
+        return lead + reply if goes_on else reply
+    return reply[reply.find("\n") :] if lead and (goes_on or re.match(r"[.,;:]", reply)) else reply
 
 
 def _instruction(task: Task, target: Target, style: Style) -> str:

@@ -20,6 +20,12 @@ _ONLY_DOCS = re.compile(
     re.IGNORECASE,
 )
 
+_ABOUT_A_BUG = re.compile(
+    r"\b(?:bugs?|buggy|fix|wrong(?:ly)?|incorrect(?:ly)?|broken|fails?|failing|off[ -]by[ -]one|tests? pass)\b"
+    r"|バグ|直[しす]",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Task:
@@ -38,6 +44,11 @@ class Task:
     def asks_only_for_docs(self) -> bool:
         """Whether an edit that leaves the code as it is can fulfil the task."""
         return bool(_ONLY_DOCS.match(self.text))
+
+    @property
+    def asks_for_a_fix(self) -> bool:
+        """Whether making the failing tests pass is the task, rather than something beside it."""
+        return bool(_ABOUT_A_BUG.search(self.text)) and not self.mentions_docs
 
     @property
     def mentions_docs(self) -> bool:

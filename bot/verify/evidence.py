@@ -9,7 +9,7 @@ from bot.syntax.languages import PROBE_MARKER
 from bot.text import listing, one_line
 from bot.verify.judge import Judge, TestsFailed, Verdict, shows_probe
 from bot.verify.opinion import Opinions
-from bot.verify.report import COMMAND
+from bot.verify.report import COMMAND, EXAMPLE
 from bot.verify.tester import Run
 
 MAX_WITNESSES = 5
@@ -27,11 +27,31 @@ class Evidence:
         return "the tests pass, and run the edit" if self.level == "exercised" else "the tests pass"
 
 
+@dataclass(frozen=True)
+class Shortfall:
+    """A change's own tests still fail."""
+
+    failure: TestsFailed
+    is_doubtful: bool  # they, rather than the change, may be what is wrong
+
+
 class Gate:
     def __init__(self, judge: Judge, settings: Settings) -> None:
         self.judge = judge
         self.opinions = Opinions(judge, settings)
         self._settings = settings
+
+    def shortfall(self, verdict: Verdict, change: Change) -> Shortfall | None:
+        judge = self.judge
+        if own := judge.reaching(verdict, change, verdict.red):
+            only_examples = all(test.startswith(EXAMPLE) for test in verdict.red)
+            only_doctests = only_examples and not any(example.needs for example in change.examples)
+            vouched = any(not test.startswith(EXAMPLE) for test in verdict.fixed)
+            return Shortfall(judge.failure(verdict.after, own, "still fails"), only_doctests and vouched)
+        expected = [] if verdict.fixed or change.docs_only else verdict.after.having("xfailed")
+        if expected := judge.reaching(verdict, change, expected):  # they may be the task's specification
+            return Shortfall(judge.failure(verdict.after, expected, "still fails, as it is marked to"), True)
+        return None
 
     def wants_second_opinion(self, verdict: Verdict) -> bool:
         """Whether changes would be committed on no better evidence than tests that passed before too."""

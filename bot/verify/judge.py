@@ -15,7 +15,7 @@ from bot.syntax.languages import PROBE_MARKER
 from bot.syntax.source import parse
 from bot.tasks.task import Task
 from bot.text import decode, listing, one_line
-from bot.verify.probe import sabotaged
+from bot.verify.probe import decorated, sabotaged
 from bot.verify.report import COMMAND, EXAMPLE, Report, Result
 from bot.verify.sandbox import sandbox_advice
 from bot.verify.tester import Checks, Run, Tester
@@ -167,12 +167,25 @@ class Judge:
 
     def first_tests(self, base: str, edits: Sequence[FileEdit], checks: Checks, before: Report) -> tuple[str, ...]:
         """In a slow suite, tests that reach the edits' functions: failing ones if any do, or else all."""
-        tree = self.probed(base, edits) if _is_slow(before) else None
-        for only in (_suspects(before), ()):
-            report = self.tester.run(checks, Run(tree, only), _time_limit(before.seconds)) if tree else Report()
-            if reached := _reached(before, report):
-                return tuple(reached)
-        return ()
+        if not _is_slow(before):
+            return ()
+        return self.running(base, edits, checks, before, _suspects(before)) or self.running(base, edits, checks, before)
+
+    def running(
+        self, base: str, edits: Sequence[FileEdit], checks: Checks, before: Report, only: tuple[str, ...] = ()
+    ) -> tuple[str, ...]:
+        """The tests that run the edits' functions as they stand in `base`."""
+        tree = self.probed(base, edits)
+        report = self.tester.run(checks, Run(tree, only), _time_limit(before.seconds)) if tree else Report()
+        return tuple(_reached(before, report))
+
+    def instrumented(self, tree: str, edit: FileEdit, driver: str, decorator: str) -> str | None:
+        """`tree` with a driver's decorator on the edit's one function, or None if that is not there."""
+        source = parse(edit.path, decode(self.repo.read(tree, edit.path) or b""))
+        if not (symbol := source.symbols.get(edit.probes[0])):
+            return None
+        text = decorated(source, symbol, driver, decorator)
+        return edited_tree(self.repo, tree, [FileEdit(edit.path, source.text, text)])
 
     def probed(self, tree: str, edits: Sequence[FileEdit], *, armed: bool = True) -> str | None:
         """`tree` with a probe in the edits' functions, or None if it has none of them."""

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -151,10 +151,10 @@ class Scratch:
             else:
                 (self.root / path).symlink_to(original)
 
-    def stamps(self) -> dict[str, tuple[int, int]]:
-        """For each tracked file, something that changes whenever it is written, even if it is put back."""
+    def stamps(self, paths: Iterable[str] = ()) -> dict[str, tuple[int, int]]:
+        """For these files, or all tracked ones, something that changes at each write, even one that is undone."""
         found = {}
-        for path in nul_split(self.git("ls-files", "-z")):
+        for path in paths or nul_split(self.git("ls-files", "-z")):
             with suppress(OSError):
                 status = os.lstat(f"{self.root}/{path}")
                 found[path] = (status.st_ctime_ns, status.st_size)

@@ -44,6 +44,7 @@ class Run:
     only: tuple[str, ...] = ()
     fail_fast: bool = False
     repeat: int = 0  # runs that are alike, this included, are made only once
+    variants: tuple[str, ...] = ()
 
 
 class Tester:
@@ -113,7 +114,8 @@ class Tester:
                 if part == Run(run.tree):
                     self._baselines.save(self._key(suite, run.tree), self._done[suite, part])
             report += self._done[suite, part]
-        if checks.examples and (len(tests) < len(run.only) or not run.only):
+        # Code that kept the tests from ending would only keep the examples waiting too.
+        if checks.examples and (len(tests) < len(run.only) or not run.only) and not (seconds and report.problem):
             part = Run(run.tree, repeat=run.repeat)
             if (checks.examples, part) not in self._done:
                 self._done[checks.examples, part] = self._run_examples(checks, part)
@@ -179,7 +181,8 @@ class Tester:
         temporary = scratch.home / "tmp"
         remove_folder(temporary)
         folders = (temporary / "run", scratch.home / "cache", scratch.root / suite.folder)
-        order = Order(*folders, run.only, run.fail_fast, examples, root / suite.folder if self.sandbox else None)
+        place = root / suite.folder if self.sandbox else None
+        order = Order(*folders, run.only, run.fail_fast, examples, place, run.variants)
         for folder in (order.folder, order.cache, order.cwd):
             folder.mkdir(parents=True, exist_ok=True)
         launch = suite.runner.launch(suite.command, order)
@@ -198,7 +201,7 @@ class Tester:
         self.seconds += finished.seconds
         if self.sandbox and finished.output.startswith("bwrap: "):
             raise BotError(f"the sandbox could not start: {one_line(finished.output, 200)}", "Set --sandbox off.")
-        after = scratch.stamps()
+        after = scratch.stamps(before)
         touched = frozenset(path for path in before if before[path] != after.get(path))
         for path in touched:
             file = scratch.root / path

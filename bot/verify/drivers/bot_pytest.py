@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from typing import Any
 
+import pytest
 from bot_record import order, record
 
 os.environ.pop("PYTEST_PLUGINS", None)
@@ -12,10 +14,32 @@ _unfinished: set[str] = set()
 _stopped: list[bool] = []
 
 
+class Screening:
+    """Runs each test on the variants of a function, instead of on the function."""
+
+    def __init__(self) -> None:
+        from bot_variants import Screen
+
+        self._screen = Screen()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self, item: Any) -> None:
+        self._screen.apply(functools.partial(_run_raising, item))
+        pytest.skip()
+
+
+def _run_raising(item: Any) -> None:
+    item.runtest()
+    if getattr(item, "_excinfo", None):  # where pytest keeps the failures of a unittest case
+        raise AssertionError
+
+
 def pytest_configure(config: Any) -> None:
     config.option.maxfail = int(order()["fail_fast"])
     config.option.continue_on_collection_errors = True
     config.option.tbstyle = "short"
+    if order()["variants"]:
+        config.pluginmanager.register(Screening())
     record("begin")
 
 

@@ -11,7 +11,7 @@ FOLDER = os.environ.pop("BOT_RUN_FOLDER", "")
 
 
 def order() -> dict[str, Any]:
-    """What the bot wants of this run: `only` some tests, to `fail_fast`, or `examples`."""
+    """What the bot wants of this run: `only` some tests, to `fail_fast`, `examples` or `variants`."""
     with open(os.path.join(FOLDER, "order.json"), encoding="utf-8") as stream:
         found: dict[str, Any] = json.load(stream)
     return found

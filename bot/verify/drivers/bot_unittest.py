@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot_record import order, record
+from bot_variants import Screen
 
 
 def _record_error(status: str, test: unittest.TestCase, error: Any) -> None:
@@ -64,7 +65,13 @@ class Runner(unittest.TextTestRunner):
     def run(self, test: Any) -> Any:
         only = set(order()["only"])
         self.failfast = order()["fail_fast"]
-        result = super().run(unittest.TestSuite(c for c in _cases(test) if c.id() in only) if only else test)
+        test = unittest.TestSuite(case for case in _cases(test) if case.id() in only) if only else test
+        if order()["variants"]:
+            screen = Screen()
+            for case in _cases(test):
+                screen.apply(unittest.TestSuite([case]).debug)
+            test = unittest.TestSuite()
+        result = super().run(test)
         if not result.shouldStop or not result.wasSuccessful():
             record("end")
         return result

@@ -38,6 +38,7 @@ class Order:
     fail_fast: bool = False
     examples: Sequence[Mapping[str, str]] = ()
     sandbox_cwd: Path | None = None  # `cwd` as tests see it in the sandbox, where there is no network either
+    variants: Sequence[str] = ()  # of the marked Python function, to be tried instead of it
 
     @property
     def place(self) -> Path:

@@ -32,6 +32,7 @@ class Driven(Runner):
 
     def launch(self, command: str, order: Order) -> Launch:
         wishes = {"only": list(order.only), "fail_fast": order.fail_fast, "examples": order.examples}
+        wishes |= {"variants": order.variants, "sandboxed": bool(order.sandbox_cwd)}
         (order.folder / "order.json").write_text(json.dumps(wishes))
         return Launch(command, {"BOT_RUN_FOLDER": str(order.folder)})
 
