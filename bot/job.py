@@ -7,6 +7,7 @@ from bot.edit.change import Change
 from bot.errors import Rejected
 from bot.results import Attempt, Outcome, Usage
 from bot.verify.judge import TestsFailed, Verdict
+from bot.verify.opinion import Camp
 
 
 class Repeated(Rejected):
@@ -25,7 +26,8 @@ class Job:
     seen: dict[int, int] = field(default_factory=dict)  # a candidate's code, and its attempt
     best: Verdict | None = None  # a candidate that made nothing worse, while some tests stay red
     obstacle: str = ""  # why `best` is held, if it is good enough for that
-    unconfirmed: list[Verdict] = field(default_factory=list)  # they passed, and wait for a second opinion
+    unconfirmed: list[Camp] = field(default_factory=list)  # they passed, and wait for a second opinion
+    passed: set[int] = field(default_factory=set)  # the code of each
     doubt: str = ""  # what speaks against those
     confirmed: int | None = None  # the code of one that needs no further opinion
     reason: str = ""  # why the most telling attempt failed

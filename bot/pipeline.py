@@ -17,6 +17,7 @@ from bot.progress import Progress
 from bot.results import Attempt, Outcome, Usage
 from bot.verify.evidence import Gate
 from bot.verify.judge import TestsFailed, Verdict
+from bot.verify.opinion import Camp
 from bot.verify.repair import repairs
 
 # Every task gets its first attempt before any gets its second, and its third before any gets its fourth.
@@ -121,9 +122,9 @@ class Pipeline:
         return Feedback(specified=bool(own), assertion=verdict.after.tests[own[0]].message if own else "")
 
     def _diff_if_new(self, job: Job, change: Change, attempt: int) -> str:
-        """No candidate is tested twice. One that comes again while it waits for a second opinion has got it."""
+        """No candidate is tested twice. One that waits for a second opinion may come again, as a vote."""
         code = code_of(change)
-        if code in job.seen and not any(code == code_of(verdict.changes[0]) for verdict in job.unconfirmed):
+        if code in job.seen and code not in job.passed:
             raise Repeated(f"the same edit as in attempt {job.seen[code]}")
         repo, tree = self._judge.repo, self._destination.tree
         diff = tree_diff(repo, tree, edited_tree(repo, tree, change.edits))
@@ -171,14 +172,20 @@ class Pipeline:
         return together if len(own[0]) != len(own[1]) else alone
 
     def _confirmed(self, job: Job, verdict: Verdict) -> Verdict:
-        """The earlier candidate that behaves like this one. Raises `Unconfirmed` if there is none."""
-        for earlier in job.unconfirmed:
-            change = earlier.changes[0]
-            if not (difference := self._gate.opinions.difference(verdict, change)):
-                job.unconfirmed, job.confirmed = [], code_of(change)
-                return self._judge.compare(verdict.base, [change])
-            job.doubt = difference
-        job.unconfirmed.append(verdict)
+        """The earlier candidate that this one gives a clear lead. Raises `Unconfirmed` if there is none."""
+        opinions = self._gate.opinions
+        job.passed.add(code_of(verdict.changes[0]))
+        for camp in job.unconfirmed:
+            if doubt := opinions.difference(verdict, camp.change):
+                job.doubt = doubt
+                continue
+            camp.votes += 1
+            if doubt := opinions.dissent(verdict, camp, job.unconfirmed):
+                job.doubt = doubt
+                raise Unconfirmed("it agrees with one sample, but not with another; asking for more")
+            job.unconfirmed, job.passed, job.confirmed = [], set(), code_of(camp.change)
+            return self._judge.compare(verdict.base, [camp.change])
+        job.unconfirmed.append(Camp(verdict))
         raise Unconfirmed("it passes, but so did the old code; asking for a second sample that agrees")
 
     def _reconsider(self, job: Job) -> bool:
@@ -201,7 +208,7 @@ class Pipeline:
                     with self._working_on(job):
                         self._work(job, self._attempts)
                         if job.is_unopposed:
-                            job.best = job.unconfirmed.pop()
+                            job.best = job.unconfirmed.pop().verdict
                             job.confirmed = code_of(job.change)
                             self._reconsider(job)
 
@@ -227,11 +234,8 @@ class Pipeline:
 
     def _give_up(self, job: Job, ending: str) -> None:
         if job.unconfirmed:
-            doubt = job.doubt or ending
-            job.best, job.obstacle = (
-                job.unconfirmed[0],
-                f"no test asks for the edit, and no second sample agrees: {doubt}",
-            )
+            job.best = max(job.unconfirmed, key=lambda camp: camp.votes).verdict
+            job.obstacle = f"no test asks for the edit, and too few samples agree: {job.doubt or ending}"
         if job.best and job.obstacle:
             self._conclude(job, Delivery("held", job.best, job.obstacle), weigh=not ending and not job.best.red)
         else:

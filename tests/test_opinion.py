@@ -3,10 +3,12 @@
 import pytest
 
 from tests.checkout import BASICS
+from tests.scripted import fenced
 
 SOURCE = "def mean(values):\n    # bot: handle an empty list\n    return sum(values) / len(values)\n"
 RIGHT = "    return sum(values) / len(values) if values else 0\n"
 ALSO_RIGHT = "    if not values:\n        return 0.0\n    return sum(values) / len(values)\n"
+WHOLE = fenced(f"def mean(values):\n{RIGHT}")
 WRONG = "    return sum(values) / len(values) if values else None\n"
 
 
@@ -17,10 +19,10 @@ def green(empty):
     return empty
 
 
-def test_two_samples_that_behave_alike_outvote_the_first(green, server):
-    server.say(WRONG, RIGHT, ALSO_RIGHT)
+def test_it_takes_three_samples_that_behave_alike_to_outvote_the_first(green, server):
+    server.say(WRONG, RIGHT, ALSO_RIGHT, WHOLE)
     ran = green.apply()
-    assert (ran.task["status"], ran.task["evidence"], ran.task["attempts"]) == ("committed", "exercised", 3)
+    assert (ran.task["status"], ran.task["evidence"], ran.task["attempts"]) == ("committed", "exercised", 4)
     assert green.read("stats.py").endswith(RIGHT)
     assert len({body["messages"][0]["content"] for body in server.requests}) == 1
 
@@ -31,6 +33,17 @@ def test_samples_that_disagree_are_held_with_the_call_that_shows_it(green, serve
     ran = green.apply("--attempts", "2", "--sandbox", sandbox)
     assert ran.task["status"] == "held"
     assert "with values=[] it gives None, but in another sample it gives 0" in ran.task["reason"]
+
+
+def test_without_a_clear_lead_the_strongest_edit_is_held(green, server):
+    server.say(WRONG, RIGHT, ALSO_RIGHT)
+    ran = green.apply("--attempts", "3")
+    assert ran.task["status"] == "held" and f"+{RIGHT}" in ran.task["diff"]
+
+
+def test_a_sample_that_behaves_as_before_is_no_dissent(green, server):
+    server.say("    return 1.0 * sum(values) / len(values)\n", RIGHT, ALSO_RIGHT)
+    assert green.apply("--attempts", "3").task["status"] == "committed"
 
 
 def test_an_edit_must_return_what_the_comment_says(green, server):
@@ -90,7 +103,7 @@ def test_without_a_sandbox_made_up_arguments_can_touch_no_file(green, server, tm
 def test_an_edit_that_waited_for_a_green_suite_needs_a_second_sample_too(green, server):
     stub = "def two():\n    # bot: write it\n    raise NotImplementedError\n"
     green.commit({"two.py": stub, "test_two.py": "from two import two\n\n\ndef test():\n    assert two() == 2\n"})
-    means = iter([WRONG, RIGHT, ALSO_RIGHT])
+    means = iter([WRONG, RIGHT, ALSO_RIGHT, WHOLE])
     server.say(lambda body: next(means) if "mean" in body["messages"][0]["content"] else "    return 2\n")
     assert [task["status"] for task in green.apply().tasks] == ["committed", "committed"]
     assert green.read("stats.py").endswith(RIGHT)
@@ -103,3 +116,17 @@ def test_where_behaviour_cannot_be_compared_the_code_must_be_the_same(empty, ser
     empty.commit({"a.mjs": source, "a.test.mjs": tests})
     server.say("  return 2 * n;\n}\n", f"  return {second};\n}}\n")
     assert empty.apply("--attempts", "2", "--test-cmd", "node --test").task["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("task", "first", "second", "call"),
+    [
+        ("drop it if it starts with #", "text or '-'", "'' if text[:1] == '#' else text or '-'", "text='#'"),
+        ("fall back on a dash", "text.strip(':') if text else '-'", "text.strip(':') or '-'", "text=':'"),
+    ],
+)
+def test_signs_from_the_task_and_the_tests_are_tried_as_arguments(empty, server, task, first, second, call):
+    tests = "from a import tidy\n\n\ndef test():\n    assert tidy('a:b') == 'a:b'\n"
+    empty.commit(BASICS | {"a.py": f"def tidy(text):\n    # bot: {task}\n    return text\n", "test_a.py": tests})
+    server.say(f"    return {first}\n", f"    return {second}\n")
+    assert f"with {call} it" in empty.apply("--attempts", "2").task["reason"]

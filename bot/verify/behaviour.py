@@ -59,9 +59,10 @@ def _hints(text: str) -> list[object]:
     """The values and exceptions that a task mentions."""
     numbers = [int(digits) for digits in re.findall(r"\b\d{1,6}\b", text)]
     quoted = [match[2] for match in re.finditer(r"(?<!\w)([\"'])(.{1,40}?)\1", text)]
+    signs = re.findall(r"(?<!\S)`?([^\w\s`])`?(?!\S)", text)  # as in "lines that start with #"
     return [
         *numbers[:4],
-        *quoted[:4],
+        *[*quoted, *signs][:4],
         *re.findall(r"\b[A-Z]\w*Error\b", text),
         *([None] if words(text) & {"None", "TypeError"} else []),
     ]

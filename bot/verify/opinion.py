@@ -1,16 +1,18 @@
 """A second opinion on edits that no test asked for.
 
 A suite that was green before cannot tell whether a task was done. But a model is seldom wrong twice in the same
-way, so such an edit waits for another sample that behaves as it does.
+way, so such an edit waits until the samples that behave as it does lead any others by two.
 """
 
 import re
+from dataclasses import dataclass
 
 from bot.config import Settings
 from bot.edit.change import Change, is_same_code
 from bot.verify.behaviour import Behaviour
 from bot.verify.judge import Judge, Verdict
 
+LEAD = 2
 _KEEPS_BEHAVIOUR = re.compile(
     r"\b(?:refactor|simplif|clean ?up|tidy|readab|faster|speed|optimi[sz]|type ?hints?|annotat|comprehension|f-string)",
     re.IGNORECASE,
@@ -21,6 +23,18 @@ _MAY_KEEP_BEHAVIOUR = re.compile(
     r"|variable|early|helper|close)",
     re.IGNORECASE,
 )
+
+
+@dataclass
+class Camp:
+    """Samples that agree. The first stands for them all."""
+
+    verdict: Verdict
+    votes: int = 1
+
+    @property
+    def change(self) -> Change:
+        return self.verdict.changes[0]
 
 
 class Opinions:
@@ -46,3 +60,10 @@ class Opinions:
         if behaviour.is_as_before(earlier) and not (is_same and _MAY_KEEP_BEHAVIOUR.search(change.task.text)):
             return "on every call that was tried, it behaves as the old code did"
         return None
+
+    def dissent(self, verdict: Verdict, camp: Camp, camps: list[Camp]) -> str | None:
+        """Where a camp parts from another that also changes the behaviour, and is too strong to overrule."""
+        behaviour = Behaviour(self._judge, verdict)
+        close = (other.change for other in camps if other is not camp and camp.votes - other.votes < LEAD)
+        rivals = (change for change in close if not behaviour.is_as_before(change))
+        return next(filter(None, (behaviour.difference(camp.change, rival) for rival in rivals)), None)

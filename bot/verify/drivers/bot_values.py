@@ -25,8 +25,8 @@ def variations(value: Any, hints: list[Any], depth: int = 0) -> Iterator[Any]:
         mentioned = [form for hint in hints if isinstance(hint, str) for form in (hint, value + hint, hint + value)]
         yield from ["", " ", value.upper(), value.lower(), f" {value} ", value[:1], value[:-1], value * 3, *mentioned]
         yield from ((value * size)[:size] for size in _sizes(hints))
-        for mark in list(dict.fromkeys(re.findall(r"[\W_]", value)))[:3]:  # its separators, once too often
-            yield from [mark + value, value + mark, value.replace(mark, mark * 2, 1)]
+        for mark in list(dict.fromkeys(re.findall(r"[\W_]", value)))[:3]:  # its separators, alone and once too often
+            yield from [mark, mark + value, value + mark, value.replace(mark, mark * 2, 1)]
     elif isinstance(value, datetime.date):
         yield from (value + datetime.timedelta(days=days) for days in (-400, -200, -1, 1, 2, 3, 30, 200))
     elif depth < 3:
