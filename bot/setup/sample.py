@@ -72,7 +72,7 @@ _GIT_CONFIG = {
 def build_sample(folder: Path) -> Repo:
     for name in HOOK_VARIABLES:  # or `git init` would act on the repository that they name
         os.environ.pop(name, None)
-    run_git(folder, "init", "--quiet", "--template=", "--initial-branch=main")
+    run_git(folder, "init", "--quiet", "--initial-branch=main", env={"GIT_TEMPLATE_DIR": ""})
     repo = Repo(folder)
     for name, value in _GIT_CONFIG.items():
         repo.run("config", name, value)
