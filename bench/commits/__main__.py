@@ -1,6 +1,7 @@
 """The command line: `python -m bench.commits`."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from bench.commits.contestants.aider import run_aider
 from bench.commits.contestants.bot import run_bot
@@ -19,15 +21,17 @@ from bench.commits.contestants.entry import Contestant, CouldNotRun
 from bench.commits.contestants.plain import run_plain
 from bench.commits.everyday import everyday_tasks
 from bench.commits.judge import unfairness
+from bench.commits.languages import PYTHON
 from bench.commits.processes import environment
 from bench.commits.report import render_report
 from bench.commits.results import append_result, load_results
 from bench.commits.runner import Conditions, run_task
-from bench.commits.selection import select_tasks
+from bench.commits.selection import matching, select_tasks
 from bench.commits.task import HALVES, KINDS, Half, Kind, Task
 
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+PYTHON_ONLY = ("plain", "aider")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Options:
     half: Half
     kinds: Sequence[Kind]
     contestants: Sequence[str]
+    match: re.Pattern[str]
     limit: int | None
     time_limit: float
     url: str
@@ -50,12 +55,20 @@ class Options:
     self_check: bool
 
 
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise click.BadParameter(str(error)) from error
+
+
 @click.command(context_settings={"show_default": True})
 @click.option("--out", type=FOLDER, help="Results folder. Tasks already finished there are skipped.")
 @click.option("--data", type=FILE, help="HumanEvalPack file of Python problems, for stubs and bugs.")
 @click.option("--half", type=click.Choice(HALVES), default="report")
 @click.option("-k", "--kind", "kinds", type=click.Choice(KINDS), multiple=True, default=KINDS)
 @click.option("-c", "--contestant", "contestants", type=click.Choice(["bot", "plain", "aider"]), multiple=True)
+@click.option("--match", type=_pattern, default="", metavar="REGEX", help="Take only tasks with this in their id.")
 @click.option("--limit", type=click.IntRange(min=1), help="Take only the first tasks.")
 @click.option("--time-limit", default=600.0, help="Seconds for each task.")
 @click.option("--url", default="http://127.0.0.1:11434", help="Ollama, or an OpenAI-compatible URL in /v1.")
@@ -66,13 +79,14 @@ class Options:
 @click.option("--bot-args", default="", help="Further arguments for `bot apply`.")
 @click.option("--bot-label", default="bot", help="The bot's name in the results, to compare variants.")
 @click.option("--aider", default="aider", help="aider's executable.")
-@click.option("--self-check", is_flag=True, help="Only check the everyday tasks against their references.")
+@click.option("--self-check", is_flag=True, help="Only check the everyday tasks: both halves, unless --half is given.")
 def main(**values: Any) -> None:
     """Run the contestants, if any are named, then print the report of the results folder."""
     options = Options(**values)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the contestant stops with us
     if options.self_check:
-        _self_check()
+        both = click.get_current_context().get_parameter_source("half") is ParameterSource.DEFAULT
+        _self_check(HALVES if both else [options.half], options.match)
         return
     if options.out is None:
         raise click.UsageError("Missing option '--out'.")
@@ -95,10 +109,13 @@ def _run(options: Options, out: Path) -> int:
     finished = {(result.contestant, result.task) for result in earlier}
     contestants = _contestants(options)
     conditions = Conditions(options.url, options.model, options.context_tokens, options.time_limit, out, options.replay)
-    tasks = islice(select_tasks(options.data, options.half, options.kinds, _say_unusable), options.limit)
+    tasks = islice(select_tasks(options.data, options.half, options.kinds, options.match, _say_unusable), options.limit)
     not_run = 0
     for name, task in product(contestants, tasks):
         if (name, task.id) in finished:
+            continue
+        if name in PYTHON_ONLY and task.language is not PYTHON:
+            click.echo(f"{name} {task.id}: skipped, since {name} takes only Python tasks", err=True)
             continue
         try:
             result = run_task(name, contestants[name], task, conditions)
@@ -131,8 +148,10 @@ def _say_unusable(task: Task, reason: str) -> None:
     click.echo(f"{task.id} is unusable: {reason}", err=True)
 
 
-def _self_check() -> None:
-    tasks = [task for half in HALVES for task in everyday_tasks(half)]
+def _self_check(halves: Sequence[Half], match: re.Pattern[str]) -> None:
+    tasks = matching((task for half in halves for task in everyday_tasks(half)), match)
+    if not tasks:
+        raise click.UsageError("No everyday task matches.")
     faults = [f"{task.id}: {reason}" for task in tasks if (reason := unfairness(task))]
     if faults:
         raise click.ClickException("\n".join(faults))

@@ -2,8 +2,10 @@
 
 Each file in `changes/` is one model-written module:
 
-- `source`: its code; `padding`, if present, grows it by one copy of `template` for each of `names`.
+- `language`: `python` (the default), `javascript` (an ES module), `commonjs` or `typescript`.
+- `source`: its code; `padding`, if present, grows Python by one copy of `template` for each of `names`.
 - `tests`: the visible suite, as test name = body; `fixtures` is code that tests of both sorts may use.
+  Outside Python, `fixtures` also imports the module.
 - `tune` or `report`: the changes, named for their half. `request` is the comment on `symbol`, `hidden` is the body
   of the judging test, and `reference` lists the (old, new) replacements in the symbol that solve it.
 """
@@ -16,8 +18,9 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from bench.commits.symbols import Function, function_text, functions, replace_function
-from bench.commits.task import MARKER, Half, Task, as_tests
+from bench.commits.languages import LANGUAGES
+from bench.commits.symbols import Definition, Function
+from bench.commits.task import Half, Task
 
 CHANGES = Path(__file__).with_name("changes")
 
@@ -37,20 +40,23 @@ def everyday_tasks(half: Half) -> list[Task]:
 def _task(name: str, module: Mapping[str, Any], change: Mapping[str, Any], *, comment_inside: bool) -> Task:
     symbol, request = change["symbol"], change["request"]
     source = _padded(module["source"], **module["padding"]) if "padding" in module else module["source"]
-    solved = function_text(source, symbol)
+    language = LANGUAGES[module.get("language", "python")]
+    definition = language.definitions(source)[symbol]
+    solved = definition.text(source)
     for old, new in change["reference"]:
         solved = solved.replace(old, new)
-    header = f"import pytest\n\nfrom {name} import *\n\n\n{module.get('fixtures', '')}".rstrip() + "\n"
+    header = (language.test_header.format(module=name) + module.get("fixtures", "")).rstrip() + "\n"
     return Task(
         kind="everyday",
         name=f"{name}.{symbol}",
-        path=f"{name}.py",
+        path=name + language.suffix,
         symbol=symbol,
         request=request,
-        source=_commented(source, symbol, request, inside=comment_inside),
-        visible_tests=header + as_tests(module["tests"]),
-        hidden_tests=header + as_tests({"change": change["hidden"]}),
-        reference=replace_function(source, symbol, solved),
+        source=_commented(source, definition, language.marker + request, inside=comment_inside),
+        visible_tests=header + language.as_tests(module["tests"]),
+        hidden_tests=header + language.as_tests({"change": change["hidden"]}),
+        reference=definition.replaced(source, solved),
+        language=language,
     )
 
 
@@ -65,14 +71,9 @@ def _padded(source: str, names: str, template: str) -> str:
     return "\n\n\n".join([imports.rstrip(), *blocks[:middle], definitions, *blocks[middle:]]) + "\n"
 
 
-def _commented(source: str, symbol: str, request: str, *, inside: bool) -> str:
-    """The source with the task comment above the symbol, or above its first statement."""
-    function = functions(source)[symbol]
-    if inside:
-        statement = function.body[1 if ast.get_docstring(function) else 0]
-        line, indent = statement.lineno, statement.col_offset
-    else:
-        line, indent = [*function.decorator_list, function][0].lineno, function.col_offset
+def _commented(source: str, definition: Definition, comment: str, *, inside: bool) -> str:
+    """The source with the task comment above the function, or above its first statement if it has one."""
+    row, column = definition.first_statement if inside and definition.first_statement else definition.top
     lines = source.splitlines(keepends=True)
-    lines.insert(line - 1, f"{' ' * indent}{MARKER}{request}\n")
+    lines.insert(row, f"{' ' * column}{comment}\n")
     return "".join(lines)

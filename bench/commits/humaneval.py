@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
+from bench.commits.languages import PYTHON
 from bench.commits.symbols import functions
-from bench.commits.task import MARKER, Half, Kind, Task, as_tests
+from bench.commits.task import Half, Kind, Task
 
 MODULE = "toolbox"
 REMAINDER_OF_HALF = {"tune": 0, "report": 2}
@@ -57,11 +58,11 @@ def problem_tasks(problems: Sequence[Problem], kind: Kind) -> list[Task]:
 def _task(problem: Problem, kind: Kind, problems: Sequence[Problem]) -> Task:
     if kind == "stub":
         request = "implement this"
-        unsolved = f"{problem.prompt.rstrip()}\n    {MARKER}{request}\n    raise NotImplementedError\n"
+        unsolved = f"{problem.prompt.rstrip()}\n    {PYTHON.marker}{request}\n    raise NotImplementedError\n"
     else:
         request = "fix the bug in this function"
         opening = f"def {problem.entry_point}("
-        unsolved = problem.prompt.replace(opening, f"{MARKER}{request}\n{opening}", 1) + problem.buggy_solution
+        unsolved = problem.prompt.replace(opening, f"{PYTHON.marker}{request}\n{opening}", 1) + problem.buggy_solution
     before, after = _neighbours(problem, problems)
     imports = f"from {MODULE} import {', '.join(sorted(problem.names))}\n"
     checks = _checks(problem.test)
@@ -125,4 +126,4 @@ def _checks(test_source: str) -> list[str]:
 
 def _test_functions(problem: Problem, checks: Sequence[str]) -> str:
     numbered = enumerate(dict.fromkeys(checks), 1)
-    return as_tests({f"{problem.entry_point}_{number}": check for number, check in numbered})
+    return PYTHON.as_tests({f"{problem.entry_point}_{number}": check for number, check in numbered})

@@ -1,15 +1,14 @@
 """Deciding whether an edit is right, with tests that no contestant saw."""
 
-import ast
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.commits.processes import Exit
+from bench.commits.processes import Exit, environment
 from bench.commits.repository import git, run_tests, write_files
-from bench.commits.symbols import functions
 from bench.commits.task import Task
 
-TESTS_FAILED = 1  # pytest's exit code; a collection error or a hang gives another
+TESTS_FAILED = 1  # a hang gives another exit code, and so does a collection error in pytest
 
 
 def committed_fault(task: Task, repo: Path) -> str | None:
@@ -21,19 +20,23 @@ def committed_fault(task: Task, repo: Path) -> str | None:
 
 def fault(task: Task, checkout: Path) -> str | None:
     """What is wrong with the checkout, or None if it is right. Overwrites the checkout's tests."""
+    language = task.language
     try:
-        edited = functions((checkout / task.path).read_text(encoding="utf-8"))
+        edited = language.definitions((checkout / task.path).read_text(encoding="utf-8"))
     except (OSError, SyntaxError, ValueError):
         return f"{task.path} is missing or does not parse"
-    for name, original in functions(task.source).items():
-        if name != task.symbol and (name not in edited or ast.dump(edited[name]) != ast.dump(original)):
+    for name, original in language.definitions(task.source).items():
+        if name != task.symbol and (name not in edited or edited[name].shape != original.shape):
             return f"changed the neighbour {name}"
-    write_files(checkout, {**task.test_files, "tests/test_hidden.py": task.hidden_tests})
-    return "fails the hidden tests" if run_tests(checkout).code else None
+    write_files(checkout, {**task.test_files, language.test_path.format(module="hidden"): task.hidden_tests})
+    return "fails the hidden tests" if run_tests(checkout, language).code else None
 
 
 def unfairness(task: Task) -> str | None:
     """Why the task cannot be used, or None if it can."""
+    program = task.language.test_command[0]
+    if not shutil.which(program, path=environment()["PATH"]):
+        return f"{program} is not installed"
     suite_before = _run(task, task.source, task.visible_tests)
     if task.kind == "everyday" and suite_before.code:
         return "the suite is not green before the edit"
@@ -49,5 +52,5 @@ def unfairness(task: Task) -> str | None:
 
 def _run(task: Task, source: str, tests: str) -> Exit:
     with TemporaryDirectory() as folder:
-        write_files(Path(folder), {**task.test_files, task.path: source, f"tests/test_{task.path}": tests})
-        return run_tests(Path(folder))
+        write_files(Path(folder), {**task.test_files, task.path: source, task.test_path: tests})
+        return run_tests(Path(folder), task.language)

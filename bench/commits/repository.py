@@ -4,12 +4,10 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from bench.commits.languages import Language
+from bench.commits.packages import provide_packages
 from bench.commits.processes import Exit, environment, run_limited
 from bench.commits.task import Task
-
-PYTEST = ("python", "-m", "pytest", "-q", "-x", "--tb=short")
-TEST_SECONDS = 10
-IGNORED = "__pycache__/\n.pytest_cache/\n.aider*\n"
 
 
 def git(repo: Path, *arguments: str) -> str:
@@ -24,7 +22,8 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def create_repository(repo: Path, task: Task) -> None:
-    write_files(repo, {**task.files, ".gitignore": IGNORED})
+    write_files(repo, {**task.files, ".gitignore": task.language.ignored})
+    provide_packages(repo, task.language.packages)
     git(repo, "init", "--quiet", "--initial-branch=main")
     git(repo, "config", "user.name", "Benchmark")
     git(repo, "config", "user.email", "benchmark@example.com")
@@ -41,5 +40,6 @@ def new_commits(repo: Path) -> int:
     return int(git(repo, "rev-list", "--count", "HEAD")) - 1
 
 
-def run_tests(folder: Path) -> Exit:
-    return run_limited(PYTEST, folder, TEST_SECONDS)
+def run_tests(folder: Path, language: Language) -> Exit:
+    provide_packages(folder, language.packages)
+    return run_limited(language.test_command, folder, language.test_seconds)

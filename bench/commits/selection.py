@@ -1,5 +1,6 @@
 """Which tasks a run takes, and in what order."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -11,19 +12,23 @@ from bench.commits.task import Half, Kind, Task
 
 
 def select_tasks(
-    data: Path | None, half: Half, kinds: Sequence[Kind], on_skip: Callable[[Task, str], None]
+    data: Path | None, half: Half, kinds: Sequence[Kind], match: re.Pattern[str], on_skip: Callable[[Task, str], None]
 ) -> Iterator[Task]:
     """Usable tasks, with the kinds taking turns so that any prefix is balanced. Checks them lazily."""
     problems = load_problems(data, half) if data else []
     queues = [
-        _usable(everyday_tasks(half) if kind == "everyday" else problem_tasks(problems, kind), on_skip)
+        _usable(everyday_tasks(half) if kind == "everyday" else problem_tasks(problems, kind), match, on_skip)
         for kind in kinds
     ]
     return filter(None, chain.from_iterable(zip_longest(*queues)))
 
 
-def _usable(tasks: Iterable[Task], on_skip: Callable[[Task, str], None]) -> Iterator[Task]:
-    for task in tasks:
+def matching(tasks: Iterable[Task], match: re.Pattern[str]) -> list[Task]:
+    return [task for task in tasks if match.search(task.id)]
+
+
+def _usable(tasks: Iterable[Task], match: re.Pattern[str], on_skip: Callable[[Task, str], None]) -> Iterator[Task]:
+    for task in matching(tasks, match):
         if reason := unfairness(task):
             on_skip(task, reason)
         else:

@@ -1,16 +1,17 @@
 """What a contestant is given, and what judges it."""
 
-import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Literal, get_args
+
+from bench.commits.languages import PYTHON, Language
 
 Kind = Literal["stub", "bug", "everyday"]
 Half = Literal["tune", "report"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 HALVES: tuple[Half, ...] = get_args(Half)
-MARKER = "# TODO(bot): "
 
 
 @dataclass(frozen=True)
@@ -24,23 +25,20 @@ class Task:
     visible_tests: str
     hidden_tests: str
     reference: str  # a right version of `source`
+    language: Language = PYTHON
 
     @property
     def id(self) -> str:
         return f"{self.kind}-{self.name}"
 
     @property
+    def test_path(self) -> str:
+        return self.language.test_path.format(module=PurePath(self.path).stem)
+
+    @property
     def test_files(self) -> Mapping[str, str]:
-        return {
-            f"tests/test_{self.path}": self.visible_tests,
-            "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["."]\ntestpaths = ["tests"]\n',
-        }
+        return {self.test_path: self.visible_tests, **self.language.project_files}
 
     @property
     def files(self) -> Mapping[str, str]:
         return {self.path: self.source, **self.test_files}
-
-
-def as_tests(bodies: Mapping[str, str]) -> str:
-    """A pytest function for each name and body."""
-    return "".join(f"\n\ndef test_{name}():\n{textwrap.indent(body, '    ')}\n" for name, body in bodies.items())

@@ -5,7 +5,7 @@ import shlex
 
 from bench.commits.contestants.entry import Assignment, Claim
 from bench.commits.processes import run_limited
-from bench.commits.repository import PYTEST, write_files
+from bench.commits.repository import write_files
 
 UNATTENDED = (
     "--yes-always",
@@ -39,7 +39,7 @@ def run_aider(program: str, assignment: Assignment) -> Claim:
         *UNATTENDED,
         f"--model={model}",
         "--auto-test",
-        f"--test-cmd={shlex.join(PYTEST)}",
+        f"--test-cmd={shlex.join(task.language.test_command)}",
         f"--message=Do what the TODO(bot) comment at `{task.symbol}` in {task.path} asks: {task.request}",
         task.path,
     ]

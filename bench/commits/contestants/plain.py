@@ -9,8 +9,7 @@ import httpx
 
 from bench.commits.contestants.entry import Assignment, Claim, CouldNotRun
 from bench.commits.repository import commit_all, run_tests, write_files
-from bench.commits.symbols import function_text, replace_function
-from bench.commits.task import MARKER, Task
+from bench.commits.task import Task
 
 TRIES = 8
 RETRY_TEMPERATURE = 0.7
@@ -22,8 +21,9 @@ STOPS = (FENCE, "\n#", "\nprint(", "\nif __name__")
 def run_plain(assignment: Assignment) -> Claim:
     task, repo = assignment.task, assignment.repo
     deadline = time.monotonic() + assignment.seconds
-    source = re.sub(rf"(?m)^ *{re.escape(MARKER)}.*\n", "", task.source)
-    function = function_text(source, task.symbol)
+    source = re.sub(rf"(?m)^ *{re.escape(task.language.marker)}.*\n", "", task.source)
+    definition = task.language.definitions(source)[task.symbol]
+    function = definition.text(source)
     for attempt in range(1, TRIES + 1):
         prompt, prefill = _prompt(task, function, attempt)
         try:
@@ -33,8 +33,8 @@ def run_plain(assignment: Assignment) -> Claim:
             return Claim(reached_limit=True, details={"attempts": attempt})
         except httpx.HTTPError as error:
             raise CouldNotRun(f"the server failed: {error}") from error
-        write_files(repo, {task.path: replace_function(source, task.symbol, _first_function(prefill + reply))})
-        if run_tests(repo).code == 0:
+        write_files(repo, {task.path: definition.replaced(source, _first_function(prefill + reply))})
+        if run_tests(repo, task.language).code == 0:
             commit_all(repo, task.request)
             break
     else:
