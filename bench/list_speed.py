@@ -16,7 +16,7 @@ import click
 import psutil
 
 from bench.commits.repository import git, write_files
-from bot.tasks.markers import ANY_GREP
+from bot.index.markers import ANY_GREP
 
 MAX_MEGABYTES = 200
 MEDIAN_BYTES = 3500

@@ -11,10 +11,11 @@ from pathlib import Path
 import click
 
 from bench.commits.repository import git
-from bot.edit.mutations import variants_of
-from bot.edit.scope import is_test_file
-from bot.syntax.source import Source, Symbol, rows
-from bot.text import indentation
+from bot.core.paths import is_test_file
+from bot.core.text import indentation
+from bot.languages.python.mutations import variants_of
+from bot.languages.registry import parse
+from bot.languages.source import Source, Symbol, rows
 from tests.scripted import ScriptedServer
 
 KINDS = ("one place changed", "a statement lost")
@@ -29,7 +30,7 @@ def main(root: Path, bugs: int) -> None:
         raise click.UsageError(f"{root} has uncommitted changes; use a spare clone.")
     rng = random.Random(0)
     paths = [path for path in git(root, "ls-files", "*.py").splitlines() if not is_test_file(path)]
-    sources = [Source(path, (root / path).read_text(encoding="utf-8")) for path in paths]
+    sources = [parse(path, (root / path).read_text(encoding="utf-8")) for path in paths]
     functions = [(s, f) for s in sources for f in s.symbols.values() if f.kind == "function"]
     counts: Counter[tuple[str, str]] = Counter()
     for source, function in rng.sample(functions, len(functions)):

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bot.config import Settings
+from bot.core.settings import Settings
 from bot.model.client import Model
 from bot.model.tokens import bound_counter
 

@@ -76,7 +76,7 @@ class Runner:
             capture_output=True,
             text=True,
         )
-        assert not done.stderr and "bot/cli/main.py" not in done.stdout, done.stdout + done.stderr
+        assert not done.stderr and "cli/main.py" not in done.stdout, done.stdout + done.stderr
         assert not self.github.violations, self.github.violations
         written = dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
         context |= {f"steps.{step['id']}.outputs.{name}": value for name, value in written.items()}

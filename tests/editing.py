@@ -1,7 +1,8 @@
-"""Reads a reply against a file's text, as the pipeline does, without git."""
+"""Reads a reply against a file's text, as the loop does, without git."""
 
 from bot.edit.reply import read_edit
-from bot.tasks.locate import locate, tasks_in
+from bot.index.locate import locate
+from bot.sources.comments import tasks_in
 
 
 def target_of(text, path="words.py"):

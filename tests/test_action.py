@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.github.selection import Shard
+from bot.frontends.github.selection import Shard
 from tests.actions_runner import Runner, comment_event, pull_event, push_event, review_event
 from tests.checkout import BASICS, RIGHT, RIGHT_LINE, SOLVED, STUB, TESTS, WRONG
 from tests.github import ACTIONS, BASIC, READER, TOKEN, WRITER, GitHub
@@ -151,8 +151,9 @@ def test_a_dispatch_opens_a_pull_request_for_its_request(job, github, author):
 
 def test_scheduled_shards_share_one_pull_request_and_propose_nothing_twice(job, github, author, server):
     names = [next(f"m{n}" for n in range(99) if Shard(i, 2).has(f"m{n}.py")) for i in (1, 2)]
-    stub = STUB.replace("TODO(bot)", "TODO").replace("raise NotImplementedError", "return 'a-b'")
-    tests = {f"test_{name}.py": TESTS.replace("words", name) for name in names}
+    stub = STUB.replace("TODO(bot)", "TODO")
+    expected = "import pytest\n" + TESTS.replace("def test_slug", "@pytest.mark.xfail\ndef test_slug")
+    tests = {f"test_{name}.py": expected.replace("words", name) for name in names}
     on_main(author, {"old.py": ""} | {f"{name}.py": stub for name in names} | tests)
     schedule, second = ("schedule", {"schedule": "17 2 * * *"}), []
     github.before_push.append(lambda: second.append(job(schedule, shard="2/2")))  # it wins the race for the branch

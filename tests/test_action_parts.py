@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from jsonschema import ValidationError
 from markdown_it import MarkdownIt
 
-from bot.errors import BotError
-from bot.github.api import Api, ApiError
-from bot.github.markdown import COMMENT_LIMIT, report
-from bot.github.reply import Reply
-from bot.github.selection import Shard
-from bot.github.workflow import minimal_workflow
-from bot.results import Attempt, Outcome
-from bot.tasks.task import Task
+from bot.core.errors import BotError
+from bot.core.outcome import Attempt, Outcome
+from bot.core.task import Task
+from bot.frontends.github.api import Api, ApiError
+from bot.frontends.github.markdown import COMMENT_LIMIT, report
+from bot.frontends.github.reply import ReplyComment
+from bot.frontends.github.selection import Shard
+from bot.frontends.github.workflow import minimal_workflow
 from tests import github_schemas
 from tests.github import READER, REPOSITORY, TOKEN, WRITER, GitHub
 from tests.hooked import ROOT
@@ -60,7 +60,7 @@ def api(github):
 @pytest.fixture
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr("bot.github.api.time.sleep", waited.append)
+    monkeypatch.setattr("bot.frontends.github.api.time.sleep", waited.append)
     return waited
 
 
@@ -105,12 +105,12 @@ def test_a_next_page_outside_the_api_is_not_asked_for(github, api):
 @pytest.mark.parametrize("personal_token", [False, True])
 def test_the_reply_is_found_on_a_later_page_and_no_lookalike_is_touched(github, api, personal_token):
     github.user = WRITER if personal_token else github.user
-    Reply(api, 1, {}, Shard(1, 1)).write("first")
+    ReplyComment(api, 1, {}, Shard(1, 1)).write("first")
     lookalike = github.comments["issues"].pop()["body"]
     for _ in range(101):
         github.add_comment("issues", lookalike, READER)
-    Reply(api, 1, {}, Shard(1, 1)).write("second")
-    reply = Reply(api, 1, {}, Shard(1, 1))
+    ReplyComment(api, 1, {}, Shard(1, 1)).write("second")
+    reply = ReplyComment(api, 1, {}, Shard(1, 1))
     reply.write("third")
     assert [comment["body"].split()[-1] for comment in github.comments["issues"]] == ["first"] * 101 + ["third"]
     github.comments["issues"].pop()

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from bench.blanks.__main__ import main
 from bench.blanks.functions import functions_in
 from bench.blanks.trial import run_trial
-from bot.tasks.find import BATCH
+from bot.sources.comments import BATCH
 from tests.checkout import SOLVED
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.config import load_settings, user_config_path
-from bot.errors import BotError
+from bot.core.errors import BotError
+from bot.core.settings import load_settings, user_config_path
 
 
 def test_each_source_wins_over_the_next(monkeypatch):

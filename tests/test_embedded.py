@@ -9,14 +9,14 @@ from contextlib import closing
 import psutil
 import pytest
 
-from bot.config import Settings, cache_folder
-from bot.deadline import NEVER, Deadline
-from bot.errors import BotError, OutOfTime
+from bot.core.deadline import NEVER, Deadline
+from bot.core.errors import BotError, OutOfTime
+from bot.core.progress import Progress
+from bot.core.settings import Settings, cache_folder
 from bot.model import discover
 from bot.model.embedded.choice import DEFAULTS, NotPrepared, is_installed
 from bot.model.embedded.weights import Weights
 from bot.model.server import Message, Request
-from bot.progress import Progress
 from tests.tiny_model import Hub, model_files
 
 NAME = DEFAULTS[1]

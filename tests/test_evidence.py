@@ -98,14 +98,14 @@ def test_tasks_that_are_green_only_together_land_together(repo, server, test):
 
 
 def test_a_task_that_waited_for_a_green_suite_gets_its_own_commit(repo, server):
-    repo.commit({"words.py": STUB.replace("    return n * 2", "    # bot: use addition\n    return n * 2")})
+    repo.commit({"words.py": STUB.replace("    return n * 2", "    # bot: simplify this\n    return n * 2")})
     server.say(lambda body: RIGHT if "slug" in body["messages"][0]["content"] else "    return n + n\n")
     ran = repo.apply()
     assert [(task["symbol"], task["evidence"]) for task in ran.tasks] == [
         ("slug", "witnessed"),
         ("double", "exercised"),
     ]
-    assert len({task["commit"] for task in ran.tasks}) == 2 and len(server.requests) == 3, ran.err
+    assert len({task["commit"] for task in ran.tasks}) == 2 and len(server.requests) == 2, ran.err
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "off"])

@@ -57,10 +57,10 @@ def test_an_edit_that_needs_uncommitted_work_is_applied_and_can_be_undone(repo, 
 
 
 def test_an_uncommitted_line_in_the_target_is_not_dropped(repo):
-    mine = STUB.replace(COMMENT, f"    print('debugging')\n{COMMENT}")
+    mine = STUB.replace(COMMENT, f"    debugging = True\n{COMMENT}")
     repo.write({"words.py": mine})
     ran = repo.apply()
-    assert ran.task["status"] == "held" and "print('debugging')" in ran.task["reason"] and repo.read("words.py") == mine
+    assert ran.task["status"] == "held" and "debugging = True" in ran.task["reason"] and repo.read("words.py") == mine
     assert repo.bot("accept", ran.task["id"]).code == 0 and repo.read("words.py") == SOLVED
 
 

@@ -7,24 +7,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.config import Settings
-from bot.errors import BotError, Rejected
+from bot.core.errors import BotError, Rejected
+from bot.core.outcome import Usage
+from bot.core.progress import Progress
+from bot.core.settings import Settings
+from bot.core.task import Place, Task
 from bot.git.repo import Repo
-from bot.model.calls import Call, read_call
+from bot.index import definitions as index_module
+from bot.index.definitions import Index
+from bot.model.calls import ToolCall, read_call
 from bot.model.client import Model, Reply
 from bot.model.structured import Adviser, object_schema
 from bot.model.tokens import bound_counter
-from bot.progress import Progress
-from bot.requests import index as index_module
-from bot.requests.answer import Answerer
-from bot.requests.explore import Explorer
-from bot.requests.finder import Finder
-from bot.requests.index import Index
-from bot.requests.planner import Planner
-from bot.requests.roles import adviser_for
-from bot.requests.tools import TOOLS
-from bot.results import Usage
-from bot.tasks.task import Place, Task
+from bot.sources.requests.answer import Answerer
+from bot.sources.requests.explore import Explorer
+from bot.sources.requests.finder import Finder
+from bot.sources.requests.planner import Planner
+from bot.sources.requests.roles import adviser_for
+from bot.sources.requests.tools import TOOLS
 from tests.scripted import Raw
 
 FILES = {
@@ -226,7 +226,7 @@ def reply(text="", *calls):
     ],
 )
 def test_a_call_is_read_wherever_it_stands(given_):
-    assert read_call(given_, SCHEMAS) == Call("read_lines", {"path": "a.py", "start": 3})
+    assert read_call(given_, SCHEMAS) == ToolCall("read_lines", {"path": "a.py", "start": 3})
 
 
 @pytest.mark.parametrize(

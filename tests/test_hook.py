@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.hook.install import PLAIN_HOOK
+from bot.frontends.hook.install import PLAIN_HOOK
 from tests.checkout import BASICS, RIGHT, RIGHT_LINE, SOLVED, STUB, TESTS, WRONG, Checkout
 from tests.hooked import ROOT, commit, local_hooks, run, use_plain_hook, use_pre_commit
 from tests.scripted import Raw

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.config import Settings, user_config_path
-from bot.errors import BotError
+from bot.core.errors import BotError
+from bot.core.settings import Settings, user_config_path
+from bot.frontends.setup.automation import add_hook, add_workflow, has_hook, with_entry
+from bot.frontends.setup.config_file import save_settings
 from bot.git.repo import Repo
-from bot.setup.automation import add_hook, add_workflow, has_hook, with_entry
-from bot.setup.config_file import save_settings
 from tests.checkout import RIGHT, SOLVED, STUB
 
 OTHER_HOOK = "- repo: local  # ours\n  hooks:\n  - {id: ok, name: ok, entry: 'true', language: system}\n"

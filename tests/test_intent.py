@@ -1,14 +1,11 @@
 """Question or action, and what a request names."""
 
-from contextlib import nullcontext
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.edit.demands import check_demands
-from bot.errors import BotError, Rejected
-from bot.requests.intent import Renaming, checked_request, is_question, is_undo, read_renaming
+from bot.core.errors import BotError
+from bot.sources.requests.intent import Renaming, checked_request, is_question, is_undo, read_renaming
 
 QUESTIONS = """\
 split crashes on None
@@ -104,22 +101,3 @@ def test_a_huge_request_is_refused():
 )
 def test_a_sentence_that_opens_like_a_question_never_edits(opening, rest):
     assert is_question(f"{opening} {rest}")
-
-
-@pytest.mark.parametrize(
-    ("text", "line", "is_refused"),
-    [
-        ("return False if x is None", "    if x is None: raise E\n", True),
-        ("xがNoneなら0を返すようにして", "    if x is None: return 10\n", True),
-        ("fでValueErrorを投げて", "    if not x: raise KeyError\n", True),
-        ("return False if x is None", "    x = x or 0\n", False),
-        ("don't raise KeyError, return None", "    if not x: return None\n", False),
-        ("KeyErrorを投げないようにして", "    if not x: return 1\n", False),
-        ("return an empty string for None", "    if x is None: return x\n", True),
-        ("throw an Error if x is empty", "    if not x: raise KeyError\n", False),
-        ("return 2 decimals", "    if x: return round(x)\n", False),
-    ],
-)
-def test_an_edit_must_have_what_the_request_spells_out(text, line, is_refused):
-    with pytest.raises(Rejected) if is_refused else nullcontext():
-        check_demands(text, "def f(x):\n    return False\n", f"def f(x):\n{line}    return False\n")

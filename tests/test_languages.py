@@ -4,10 +4,9 @@ import textwrap
 
 import pytest
 
-from bot.edit.scope import is_stub
-from bot.errors import Rejected
-from bot.syntax.check import syntax_error
-from bot.syntax.source import Source
+from bot.core.errors import Rejected
+from bot.index.target import is_stub
+from bot.languages.registry import parse
 from bot.verify.probe import sabotaged
 from tests.editing import edited, target_of
 from tests.scripted import fenced
@@ -56,7 +55,7 @@ def test_a_language_holds_from_comment_to_probe(path):
     text = before + function.replace(body, f"{sign} TODO(bot): add them") + after
     target, task = target_of(text, path)
     assert (task.symbol, task.text) == (key, "add them")
-    assert is_stub(target.source, target.symbol) or path.endswith(".rb")
+    assert is_stub(target.source, target.symbol)
     right = before + function + after
     for reply in (fenced(textwrap.dedent(function)), f"Sure!\n{fenced(right)}Done.", fenced(body + "\n")):
         assert edited(text, reply, path) == right
@@ -64,9 +63,10 @@ def test_a_language_holds_from_comment_to_probe(path):
     one = next(line for line in before.splitlines() if "1" in line)
     with pytest.raises(Rejected, match="outside"):
         edited(text, f"@@\n-{one}\n+{one.replace('1', '7')}\n@@\n {header.splitlines()[-1]}\n+{inner}{body}\n", path)
-    source = Source(path, right)
-    probed = Source(path, sabotaged(source, [key]))
-    assert syntax_error(probed, source) is None and probed.code(probed.symbols[key]) != source.code(source.symbols[key])
+    source = parse(path, right)
+    assert not is_stub(source, source.symbols[key])
+    probed = parse(path, sabotaged(source, [key]))
+    assert probed.syntax_error(source) is None and probed.code(probed.symbols[key]) != source.code(source.symbols[key])
 
 
 def test_go_gets_only_the_imports_that_it_lacks():
@@ -90,7 +90,7 @@ def test_a_java_helper_becomes_a_member_and_the_probe_follows_super():
     result = edited(
         text, fenced("int f() {\n  return g(List.of());\n}\nint g(List<A> a) {\n  return 1;\n}\n"), "A.java"
     )
-    source = Source("A.java", result)
+    source = parse("A.java", result)
     assert list(source.symbols) == ["A", "A.A", "A.f", "A.g"] and result.startswith("import java.util.List;\n")
     assert "super(); if (1 > 0) throw" in sabotaged(source, ["A.A"])
 

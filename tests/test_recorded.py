@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.errors import Rejected
+from bot.core.errors import Rejected
 from tests.editing import edited
 from tests.scripted import Raw
 

@@ -7,7 +7,7 @@ import subprocess
 import click
 import pytest
 
-from bot.cli.main import COMMANDS, cli
+from bot.frontends.cli.main import COMMANDS, cli
 from tools.references import DOCS, PAGES, refreshed
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from bot.edit.change import replay
-from bot.errors import BotError, Impossible
+from bot.authors.rename.rewrite import rename_edits
+from bot.core.errors import BotError, Impossible
+from bot.edit.replay import replay
 from bot.git.repo import Repo
-from bot.rename.rewrite import rename_edits
-from bot.rename.subject import find_subject
-from bot.requests.index import Index
-from bot.requests.intent import read_renaming
+from bot.index.definitions import Index
+from bot.sources.requests.intent import read_renaming
+from bot.sources.requests.renaming import find_subject
 from tests.checkout import BASICS
 
 PYTHON = {

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.edit.mutations import variants_of
-from bot.syntax.source import parse
+from bot.languages.python.mutations import variants_of
+from bot.languages.registry import parse
 from tests.checkout import BASICS
 
 BUGGY = '''\
@@ -48,10 +48,35 @@ def test_a_bug_that_the_model_copies_is_fixed_in_one_place(buggy, server, sandbo
 
 
 def test_a_reply_that_nearly_passes_is_repaired(buggy, server):
-    buggy.commit({"sums.py": "def total(last):\n    # bot: add up 1 to last\n    raise NotImplementedError\n"})
+    buggy.commit({"sums.py": "def total(last):\n    # bot: fix it\n    return last * last\n"})
     server.say("    return sum(range(last))\n")
     assert buggy.apply().task["attempts"] == 1
     assert buggy.read("sums.py").endswith("sum(range(last + 1))\n") and "Bot-Model: scripted" in buggy.git("log", "-1")
+
+
+def test_only_a_task_that_asks_for_a_fix_is_repaired(buggy, server):
+    buggy.commit({"sums.py": "def total(last):\n    # bot: add up 1 to last\n    raise NotImplementedError\n"})
+    server.say("    return sum(range(last))\n")
+    assert buggy.apply("--attempts", "1").task["status"] == "failed"
+
+
+def test_a_repair_may_not_change_calls_that_worked(buggy, server):
+    """Storing `count + 1` passes, since a stored 0 is what the code trips over."""
+    source = """class Seen:
+    def __init__(self):
+        self.counts, self.again = {}, []
+
+    def put(self, key, count):
+        # bot: fix the bug
+        if self.counts.get(key):
+            self.again.append(key)
+        self.counts[key] = count
+"""
+    puts = "".join(f"    seen.put({key!r}, {count})\n" for count, key in enumerate("abcdefa"))
+    tests = f"from sums import Seen\n\n\ndef test():\n    seen = Seen()\n{puts}    assert seen.again == ['a']\n"
+    buggy.commit({"sums.py": source, "test_sums.py": tests})
+    server.say("No.")
+    assert buggy.apply("--attempts", "1").task["status"] == "failed"
 
 
 @pytest.mark.parametrize("command", ["python -m unittest", "python -m pytest"])

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.core.errors import Rejected
 from bot.edit.reply import is_complete
-from bot.errors import Rejected
-from bot.syntax.source import Source
+from bot.languages.registry import parse
 from tests.checkout import RIGHT, RIGHT_LINE, SOLVED, STUB
 from tests.editing import edited, target_of
 from tests.scripted import fenced
@@ -131,7 +131,7 @@ def test_used_imports_and_helpers_come_along():
     helpers = "import os, string\nSEPARATOR = '-'\n"
     helpers += "def parts(t):\n    return re.split(string.whitespace, t)\ndef spare(): pass\n"
     result = edited(STUB, slug("return SEPARATOR.join(parts(title))", helpers))
-    assert list(Source("a.py", result).symbols) == ["double", "SEPARATOR", "parts", "slug", "shout"]
+    assert list(parse("a.py", result).symbols) == ["double", "SEPARATOR", "parts", "slug", "shout"]
     assert result.startswith("import re\nimport string\n\n\ndef double") and "\n\n\n\n" not in result
 
 

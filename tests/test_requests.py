@@ -5,12 +5,13 @@ import threading
 
 import pytest
 
-from bot.config import Settings
-from bot.delivery import DryRun
+from bot.core.progress import Progress
+from bot.core.settings import Settings
+from bot.core.task import Place
+from bot.engine.delivery import DryRun
+from bot.engine.session import open_session
 from bot.git.repo import Repo
-from bot.progress import Progress
-from bot.tasks.task import Place
-from bot.workshop import open_workshop
+from bot.sources.dispatch import do_request
 from tests.checkout import BASICS
 from tests.scripted import fenced
 
@@ -38,7 +39,7 @@ def test_an_edit_that_raises_something_else_than_was_asked_is_refused(empty, ser
     guard = "def net(gross):\n    if gross < 0:\n        raise {}\n    return gross - 1\n"
     server.say(fenced(guard.format("KeyError")), fenced(guard.format("ValueError")))
     assert empty.apply("-m", "net should raise ValueError if gross is negative").task["status"] == "committed"
-    assert "must raise ValueError" in server.prompts[1] and "KeyError" not in empty.read("prices.py")
+    assert len(server.prompts) == 3 and "KeyError" not in empty.read("prices.py")
 
 
 def test_a_plan_is_one_commit_and_later_steps_see_new_signatures(empty, server):
@@ -49,7 +50,7 @@ def test_a_plan_is_one_commit_and_later_steps_see_new_signatures(empty, server):
         "I cannot.",
         fenced("def total(items):\n    return sum(net(item, 1) for item in items)\n"),
     )
-    ran = empty.apply("-m", "add a tax parameter to net and update its callers")
+    ran = empty.apply("-m", "add a tax parameter to net and update its callers", "--no-second-opinion")
     assert (ran.task["status"], ran.task["attempts"]) == ("committed", 2), ran
     assert len(server.prompts) == 3 and "prices.py now has `def net(gross, tax)`" in server.prompts[2]
     assert empty.git("diff", "--name-only", start).split() == ["bill.py", "prices.py"]
@@ -66,10 +67,9 @@ def test_a_plan_with_one_wrong_step_changes_nothing(empty, server):
 
 def test_a_step_creates_a_file(empty, server):
     empty.commit(BASICS | SHOP)
-    server.say(
-        fenced("def rounded(n):\n    return round(n, 2)\n"),
-        fenced("def total(items):\n    return rounded(sum(net(item) for item in items))\n"),
-    )
+    helper = fenced("def rounded(n):\n    return round(n, 2)\n")
+    caller = fenced("def total(items):\n    return rounded(sum(net(item) for item in items))\n")
+    server.say(helper, caller, helper, caller)
     ran = empty.apply("-m", "Create money.py with a function rounded(n), and use it in total")
     assert ran.task["status"] == "committed", ran
     assert empty.read("money.py") == "def rounded(n):\n    return round(n, 2)\n" and empty.status == ""
@@ -97,11 +97,9 @@ def test_a_review_comments_lines_fix_the_target(empty, server):
     empty.commit(BASICS | SHOP)
     server.say(NET_NONE)
     repo = Repo(empty.root)
-    with open_workshop(repo, Settings(url=server.url), Progress(), "test") as workshop:
-        workshop.do_request(
-            "handle None like `total`", DryRun(workshop.gate, repo.tree("HEAD")), [Place("prices.py", 2, 3)]
-        )
-    assert [(outcome.task.symbol, outcome.evidence) for outcome in workshop.outcomes] == [("net", "exercised")]
+    with open_session(repo, Settings(url=server.url), Progress(), "test") as session:
+        do_request(session, "handle None like `total`", DryRun(repo.tree("HEAD")), [Place("prices.py", 2, 3)])
+    assert [(outcome.task.symbol, outcome.evidence) for outcome in session.outcomes] == [("net", "exercised")]
 
 
 def test_a_question_changes_nothing_whatever_the_model_replies(empty, server):

@@ -9,16 +9,16 @@ from pathlib import Path
 import pytest
 from hypothesis import given, strategies
 
-from bot.config import Settings
-from bot.deadline import NEVER
-from bot.errors import BotError
+from bot.core.deadline import NEVER
+from bot.core.errors import BotError
+from bot.core.progress import Progress
+from bot.core.settings import Settings
 from bot.git.repo import Repo
 from bot.git.trees import snapshot
-from bot.progress import Progress
-from bot.verify import tester
+from bot.languages.report import COMMAND
+from bot.languages.shell import with_arguments
 from bot.verify.project import Project
-from bot.verify.report import COMMAND
-from bot.verify.runners.shell import with_arguments
+from bot.verify.runs import Checks, Run, TreeRunner
 from tests.checkout import RIGHT, SOLVED, STUB, TESTS, WRONG
 from tests.conftest import needs_sandbox
 from tests.scripted import fenced
@@ -35,14 +35,14 @@ def needs(program):
 def prepared(checkout, path, **settings):
     repo, settings = Repo(checkout.root), Settings(**settings)
     project = Project(repo, settings)
-    checks = tester.Checks((project.suite(path),))
-    return tester.Tester(project, settings, Progress(), NEVER), checks, snapshot(repo)
+    checks = Checks((project.suite(path),))
+    return TreeRunner(project, settings, Progress(), NEVER), checks, snapshot(repo)
 
 
 def run(checkout, path, files=(), only=(), **settings):
     checkout.write(dict(files))
     runner, checks, tree = prepared(checkout, path, **settings)
-    return runner.run(checks, tester.Run(tree, tuple(only)))
+    return runner.run(checks, Run(tree, tuple(only)))
 
 
 def statuses(report):
@@ -173,7 +173,7 @@ def test_a_workspace_link_leads_to_the_candidate_and_tools_can_write_their_cache
     (empty.root / "node_modules/@w/a").symlink_to("../../packages/a")
     runner, checks, tree = prepared(empty, "t.js", test_cmd="node t.js", sandbox=sandbox)
     empty.write({"packages/a/index.js": "module.exports = 'the original';"})
-    assert runner.run(checks, tester.Run(tree)).output == "tested\n"
+    assert runner.run(checks, Run(tree)).output == "tested\n"
     assert os.listdir(empty.root / "node_modules") == ["@w"]
 
 
@@ -317,7 +317,7 @@ def test_a_kept_baseline_neither_vouches_for_an_edit_nor_excuses_a_failure(repo,
     assert not is_recalled(repo, allow_known_failures=True, **settings)
     runner, checks, tree = prepared(repo, "a.txt", **settings)
     runner.baseline(checks, tree)
-    runner.run(checks, tester.Run(tree))
+    runner.run(checks, Run(tree))
     assert runner.seconds
 
 
@@ -333,8 +333,42 @@ def test_a_wrong_body_of_a_function_that_runs_on_import_gets_another_attempt(rep
 def test_a_javascript_task_is_witnessed_by_its_test(empty, server):
     stub = "export function half(n) {\n  // TODO(bot): halve it\n  return n;\n}\n"
     tests = 'import { describe, it } from "node:test";' + JS_TESTS
-    empty.commit({"package.json": '{"type": "module"}', "half.js": stub, "half.test.js": tests})
+    empty.commit({"package.json": '{"type": "module"}', "half.js": "export function half(n) {\n  return n;\n}\n"})
+    empty.commit({"half.js": stub, "half.test.js": tests})
     server.say(fenced("return n * 0;\n", "js"), fenced("return n / 2;\n", "js"))
     task = empty.apply().task
     assert (task["status"], task["evidence"], task["attempts"]) == ("committed", "witnessed", 2)
     assert empty.read("half.js") == "export function half(n) {\n  return n / 2;\n}\n"
+
+
+COMPILED = {
+    "go": {
+        "go.mod": "module m\ngo 1.18\n",
+        "m.go": 'package m\n\nfunc Half(n int) int {\n\t// TODO(bot): halve it\n\tpanic("not implemented")\n}\n',
+        "m_test.go": 'package m\n\nimport "testing"\n\n'
+        "func TestHalf(t *testing.T) {\n\tif Half(42) != 21 {\n\t\tt.Fail()\n\t}\n}\n",
+    },
+    "cargo": {
+        "Cargo.toml": '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n',
+        "src/lib.rs": "pub fn half(n: u8) -> u8 {\n    // TODO(bot): halve it\n    todo!()\n}\n\n"
+        "#[test]\nfn halves() {\n    assert_eq!(half(42), 21);\n}\n",
+        ".gitignore": "Cargo.lock\ntarget/\n",
+    },
+}
+
+
+@pytest.mark.parametrize(
+    "program", [pytest.param("go", marks=[needs("go"), pytest.mark.long]), pytest.param("cargo", marks=needs("cargo"))]
+)
+def test_apply_in_a_compiled_language_commits_on_a_witness_and_else_holds(empty, server, monkeypatch, program):
+    monkeypatch.setenv("RUSTUP_HOME", OUTSIDE.get("RUSTUP_HOME", str(HOME / ".rustup")))
+    empty.commit(COMPILED[program])
+    path, form = ("m.go", "return {}\n") if program == "go" else ("src/lib.rs", "{}\n")
+    server.say(*(fenced(form.format(body)) for body in ("m / 2", "n / 3", "n / 2", "n >> 1")))
+    task = empty.apply().task
+    assert (task["status"], task["evidence"], task["attempts"]) == ("committed", "witnessed", 3)
+    done = empty.git("show", f"HEAD:{path}")
+    assert "n / 2" in done and "TODO" not in done and empty.status == ""
+    empty.commit({path: done.replace("{\n", "{\n    // bot: round up\n", 1)})
+    task = empty.apply().task
+    assert (task["status"], task["attempts"]) == ("held", 1) and "cannot be observed" in task["reason"]

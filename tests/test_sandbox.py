@@ -7,8 +7,8 @@ import time
 import psutil
 import pytest
 
-from bot.deadline import NEVER
-from bot.verify.process import Limits, run_limited
+from bot.core.deadline import NEVER
+from bot.core.process import Limits, run_limited
 from tests.checkout import RIGHT, TESTS
 from tests.conftest import needs_sandbox
 

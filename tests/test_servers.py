@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.config import Settings
-from bot.errors import BotError
+from bot.core.errors import BotError
+from bot.core.settings import Settings
 from bot.model.client import Model
 from bot.model.discover import ollama_url
 from bot.model.server import Message, Overflow, Request, StreamError

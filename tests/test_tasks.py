@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.syntax.source import Source
-from bot.tasks.examples import examples_of
-from bot.tasks.locate import locate, tasks_in, without_task
+from bot.index.locate import locate, without_task
+from bot.languages.registry import parse
+from bot.sources.comments import tasks_in
 from tests.editing import target_of
 
 PLAIN = "def f(x):\n    return x\n"
@@ -174,7 +174,7 @@ def test_a_question():
 )
 def test_examples_in_a_comment(comment, expected):
     target, task = target_of(inside(f"# bot: {comment}"))
-    assert [(example.code, example.want or example.raises) for example in examples_of(task, target)] == expected
+    assert [(example.code, example.want or example.raises) for example in target.examples(task.text)] == expected
 
 
 PIECES = ["TODO", "todo:", "bot:", "(bot)", "AI!", "#", " ", "x", "é", "：", "\n    # ", "*/", '"', "\t", "noqa"]
@@ -186,7 +186,7 @@ def test_removing_a_comment_never_changes_code(pieces, trailing):
     text = f"def f(x):\n    y = 'é'{'  ' if trailing else chr(10) + '    '}{comment}\n    return x\n"
     for task in tasks_in("a.py", text):
         left = locate("a.py", text, task.id).source
-        assert left.shape() == Source("a.py", text).shape() and len(left.text) < len(text)
+        assert left.shape() == parse("a.py", text).shape() and len(left.text) < len(text)
 
 
 def test_list_skips_what_is_not_the_users_source(empty):

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.edit.change import Conflict, FileEdit, merge, replay
+from bot.core.change import FileEdit
+from bot.core.errors import Rejected
+from bot.core.text import decode, encode, split
 from bot.edit.diff import unified_diff
-from bot.errors import Rejected
-from bot.text import decode, encode, split
+from bot.edit.replay import Conflict, merge, replay
 
 LINE = st.sampled_from([b"a", b"b c", b"", b"\t\x0c", b"caf\xe9", "語\u2028".encode(), b"-- x", b"\\ No"])
 FILE = st.builds(

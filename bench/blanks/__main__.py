@@ -23,7 +23,7 @@ from bench.blanks.functions import Function, functions_in
 from bench.blanks.suite import Suite
 from bench.blanks.trial import Trial, run_trial
 from bench.commits.repository import git
-from bot.edit.scope import is_test_file
+from bot.core.paths import is_test_file
 
 BRANCH = "blanks-benchmark"
 SUITE_SECONDS = 900

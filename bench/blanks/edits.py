@@ -12,14 +12,13 @@ from pathlib import Path
 import click
 
 from bench.blanks.functions import Function, functions_in
+from bot.core.errors import Rejected
+from bot.core.paths import is_test_file
+from bot.core.text import decode, encode, split
 from bot.edit.reply import is_complete, read_edit
-from bot.edit.scope import is_test_file
-from bot.errors import Rejected
-from bot.syntax.check import syntax_error
-from bot.syntax.languages import language_of
-from bot.syntax.source import parse
-from bot.tasks.locate import locate, tasks_in
-from bot.text import decode, encode, split
+from bot.index.locate import locate
+from bot.languages.registry import language_of, parse
+from bot.sources.comments import tasks_in
 from bot.verify.probe import sabotaged
 
 
@@ -40,7 +39,7 @@ def fault(function: Function) -> str:
     if encode(restored.text, blanked) != function.source.data:
         return "the file differs"
     probed = sabotaged(restored, [target.symbol.key])
-    return "" if probed and not syntax_error(parse(path, probed), restored) else "the probe does not parse"
+    return "" if probed and not parse(path, probed).syntax_error(restored) else "the probe does not parse"
 
 
 @click.command(help=__doc__)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from bot.syntax.source import Source
-from bot.text import indentation, split
+from bot.core.text import indentation, split
+from bot.languages.registry import parse
+from bot.languages.source import Source
 
 TASK = "TODO(bot): implement this"
 _JS_STUB = 'throw new Error("not implemented");'
@@ -95,7 +96,7 @@ class Function:
 def functions_in(root: Path, path: str) -> Iterator[Function]:
     """Those that are not inside another, nor in a Rust test module, and whose bodies have lines of their own."""
     try:
-        source = Source(path, (root / path).read_bytes().decode())
+        source = parse(path, (root / path).read_bytes().decode())
     except UnicodeDecodeError:
         return
     pending = [source.root] if source.root and source.language and source.language.name in STUBS else []

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.blanks.functions import Function
 from bench.commits.processes import run_limited
-from bot.text import Splice, spliced
+from bot.core.text import Splice, spliced
 
 _JS_TRACE = 'globalThis["trace_ID"] ??= [process.getBuiltinModule("fs").writeFileSync(FILE, "")];'
 # A statement that creates FILE and changes nothing else.

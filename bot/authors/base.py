@@ -1,11 +1,11 @@
-"""What the pipeline asks of an author, and tells it."""
+"""What the loop asks of an author, and tells it."""
 
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from bot.edit.change import Change
-from bot.results import Usage
-from bot.tasks.task import Task
+from bot.core.change import Change
+from bot.core.outcome import Usage
+from bot.core.task import Task
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Draft:
 
     style: str = ""
     reply: str = ""
+    diff: str = ""  # of the candidate, if the reply gave one
     usage: Usage = field(default_factory=Usage)
 
 

@@ -4,26 +4,26 @@ from dataclasses import replace
 
 from bot.authors.base import Draft, Feedback
 from bot.authors.writer import EditWriter
-from bot.edit.change import Change, FileEdit
-from bot.edit.demands import check_demands
-from bot.edit.scope import changed_functions, is_test_file
-from bot.errors import Impossible
-from bot.syntax.source import parse
-from bot.tasks.examples import examples_of
-from bot.tasks.locate import locate
-from bot.tasks.task import Target, Task
-from bot.text import decode
-from bot.verify.project import Project
+from bot.core.change import Change, FileEdit
+from bot.core.errors import Impossible
+from bot.core.paths import is_document
+from bot.core.task import Task
+from bot.core.text import decode
+from bot.edit.replay import edit_sources
+from bot.edit.scope import changed_functions
+from bot.git.repo import Repo
+from bot.index.locate import locate
+from bot.index.target import Target
 
 
 class CommentAuthor:
-    def __init__(self, task: Task, project: Project, writer: EditWriter) -> None:
+    def __init__(self, task: Task, repo: Repo, writer: EditWriter) -> None:
         self.task = task
-        self._project = project
+        self._repo = repo
         self._writer = writer
 
     def _target(self, tree: str) -> Target:
-        data = self._project.repo.read(tree, self.task.path)
+        data = self._repo.read(tree, self.task.path)
         target = locate(self.task.path, decode(data), self.task.id) if data else None
         if not target:
             raise Impossible(f"its comment is no longer in {self.task.path}")
@@ -39,10 +39,8 @@ class CommentAuthor:
     def write(self, tree: str, feedback: Feedback, draft: Draft) -> Change:
         target = self._target(tree)
         edit = self._writer.edit(tree, self.task, target, feedback, draft)
-        if not feedback.specified and not is_test_file(edit.path):
-            check_demands(self.task.text, edit.before or "", edit.after or "")
         edits = (replace(edit, task_id=self.task.id),)
-        examples = examples_of(self.task, target)
+        examples = target.examples(self.task.text)
         return Change(self.task, edits, self._writer.model.info.name, changes_only_docs(edit), examples)
 
 
@@ -50,11 +48,9 @@ def target_outline(task: Task, target: Target) -> Change:
     source = target.source
     probes = changed_functions(target, source)
     edit = FileEdit(source.path, source.text, source.text, probes=probes)
-    return Change(task, (edit,), examples=examples_of(task, target))
+    return Change(task, (edit,), examples=target.examples(task.text))
 
 
 def changes_only_docs(edit: FileEdit) -> bool:
-    before, after = (parse(edit.path, text or "") for text in (edit.before, edit.after))
-    if not before.language:
-        return edit.path.lower().endswith((".md", ".markdown", ".rst", ".adoc"))
-    return before.shape() == after.shape()
+    before, after = edit_sources(edit)
+    return before.shape() == after.shape() if before.language else is_document(edit.path)

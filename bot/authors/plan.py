@@ -1,46 +1,45 @@
 """The author for a plan: one edit for each step, and all of them one change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from bot.authors.base import Draft, Feedback
 from bot.authors.comment import changes_only_docs, target_outline
+from bot.authors.steps import PlanStep
 from bot.authors.writer import EditWriter
-from bot.edit.change import Change, FileEdit
-from bot.edit.demands import check_demands
+from bot.core.change import Change, FileEdit
+from bot.core.errors import Impossible, Rejected, Unchanged
+from bot.core.outcome import Usage
+from bot.core.task import Task
+from bot.core.text import one_line, spliced, words
 from bot.edit.imports import import_splice
-from bot.edit.lend import import_of
-from bot.edit.scope import is_test_file
-from bot.errors import Impossible, Rejected
+from bot.edit.replay import edit_sources
+from bot.edit.trees import edited_tree
 from bot.git.repo import Repo
-from bot.git.trees import edited_tree
-from bot.requests.planner import Step
-from bot.results import Usage
-from bot.syntax.source import Source, Symbol, parse
-from bot.tasks.locate import target_at
-from bot.tasks.task import Target, Task
-from bot.text import decode, one_line, spliced, words
-
-_UNCHANGED = ("the reply changes nothing", "the edit changes only comments or layout")
+from bot.index.files import source_in
+from bot.index.locate import target_at
+from bot.index.target import Target
+from bot.languages.registry import parse
+from bot.languages.source import Source, Symbol
 
 
 class PlanAuthor:
     def __init__(
-        self, task: Task, steps: Sequence[Step], repo: Repo, writer: Callable[[], EditWriter], planning: Usage
+        self, task: Task, steps: Mapping[PlanStep, Task], repo: Repo, writer: Callable[[], EditWriter], planning: Usage
     ) -> None:
         self.task = task
+        self._steps = steps  # each with its own part of the task
         self._repo = repo
         self._planning = planning  # what the plan cost; the first attempt bears it
         self._writers = {step: writer() for step in steps}
-        self._model = self._writers[steps[0]].model
-        self._written: dict[Step, FileEdit | None] = {}  # kept when a later step fails, so that only it is asked again
+        self._model = self._writers[next(iter(steps))].model
+        self._written: dict[
+            PlanStep, FileEdit | None
+        ] = {}  # kept when a later step fails, so that only it is asked again
 
-    def _source(self, tree: str, path: str) -> Source:
-        return parse(path, decode(self._repo.read(tree, path) or b""))
-
-    def _target(self, tree: str, step: Step) -> Target:
-        source = self._source(tree, step.path)
+    def _target(self, tree: str, step: PlanStep) -> Target:
+        source = source_in(self._repo, tree, step.path)
         if step.key:
             if step.key not in source.symbols:
                 raise Impossible(f"`{step.symbol}` is no longer in {step.path}")
@@ -52,7 +51,7 @@ class PlanAuthor:
         return target_at(source, step.lines.start, on_line=True)
 
     def outline(self, tree: str) -> Change:
-        parts = [target_outline(replace(self.task, text=s.text), self._target(tree, s)) for s in self._writers]
+        parts = [target_outline(task, self._target(tree, step)) for step, task in self._steps.items()]
         edits = tuple(edit for part in parts for edit in part.edits)
         examples = dict.fromkeys(example for part in parts for example in part.examples)
         return Change(self.task, edits, examples=tuple(examples))
@@ -73,9 +72,9 @@ class PlanAuthor:
         docs_only = all(map(changes_only_docs, edits))
         return Change(self.task, tuple(edits), self._model.info.name, docs_only, examples)
 
-    def _waves(self, tree: str) -> list[list[Step]]:
+    def _waves(self, tree: str) -> list[list[PlanStep]]:
         """Steps in one wave are independent: in different files, and none uses what another changes."""
-        waves: list[list[Step]] = []
+        waves: list[list[PlanStep]] = []
         for step in self._writers:
             used = words(self._target(tree, step).code)
             if waves and not any(
@@ -88,11 +87,11 @@ class PlanAuthor:
         return waves
 
     def _write_wave(
-        self, steps: list[Step], tree: str, earlier: list[FileEdit], feedback: Feedback, draft: Draft
+        self, steps: list[PlanStep], tree: str, earlier: list[FileEdit], feedback: Feedback, draft: Draft
     ) -> None:
         drafts = {step: Draft() for step in steps}
 
-        def write(step: Step) -> None:
+        def write(step: PlanStep) -> None:
             self._written[step] = self._edit(step, tree, earlier, feedback, drafts[step])
 
         try:
@@ -109,21 +108,19 @@ class PlanAuthor:
                 draft.usage += part.usage
 
     def _edit(
-        self, step: Step, tree: str, earlier: list[FileEdit], feedback: Feedback, draft: Draft
+        self, step: PlanStep, tree: str, earlier: list[FileEdit], feedback: Feedback, draft: Draft
     ) -> FileEdit | None:
         changed = [(source, symbol) for edit in earlier for source, symbol in _changed_signatures(edit)]
         notes = "".join(f"\n{s.path} now has `{one_line(s.header(new), 200).rstrip(':{ ')}`" for s, new in changed)
-        task = replace(self.task, text=f"{step.text}\nAlready done:{notes}" if notes else step.text)
+        task = replace(self._steps[step], text=f"{step.text}\nAlready done:{notes}" if notes else step.text)
         target = self._target(tree, step)
-        homes = {d.name: self._source(tree, d.path) for d in step.means}
+        homes = {d.name: source_in(self._repo, tree, d.path) for d in step.means}
         homes |= {new.key: source for source, new in changed if not new.parent and new.name in words(task.text)}
         imports = self._imports(tree, target.source, homes)
         try:
             edit = self._writers[step].edit(tree, task, _with_imports(target, [*imports.values()]), feedback, draft)
-            if not step.is_optional and not is_test_file(step.path):
-                check_demands(step.text, edit.before or "", edit.after or "")
         except Rejected as error:
-            if step.is_optional and str(error).startswith(_UNCHANGED):
+            if step.is_optional and isinstance(error, Unchanged):
                 return None
             raise Rejected(f"{step}: {error}") if len(self._writers) > 1 else error from None
         after = edit.after or ""
@@ -137,7 +134,10 @@ class PlanAuthor:
         """By name, the statements for what the file lacks."""
         lacking = {name: home for name, home in homes.items() if name not in user.names() and name in home.symbols}
         files = self._repo.entries(tree) if lacking else {}
-        return {name: line for name, home in lacking.items() if (line := import_of(name, home, user, files))}
+        found = {
+            name: home.language and home.language.import_of(name, home, user, files) for name, home in lacking.items()
+        }
+        return {name: statement for name, statement in found.items() if statement}
 
 
 def _with_imports(target: Target, statements: list[str]) -> Target:
@@ -152,7 +152,7 @@ def _with_imports(target: Target, statements: list[str]) -> Target:
 
 
 def _changed_signatures(edit: FileEdit) -> list[tuple[Source, Symbol]]:
-    old, new = parse(edit.path, edit.before or ""), parse(edit.path, edit.after or "")
+    old, new = edit_sources(edit)
     return [
         (new, symbol)
         for key, symbol in new.symbols.items()

@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from bot.authors.base import Feedback
-from bot.edit.scope import is_stub
-from bot.model.prompts import Lead, Style
-from bot.tasks.task import Target
-from bot.text import one_line
+from bot.authors.prompts import Lead, Style
+from bot.core.text import one_line
+from bot.index.target import Target, is_stub
 
 TEMPERATURE = 0.7
 
@@ -31,7 +30,7 @@ _UNDOCUMENTED_FIX = (*_FIX[:4], *[_TOLD] * 4)
 _CHANGE = (_FIRST, replace(_COMMENT, is_greedy=True), _TOLD, _COMMENT, _SAMPLED, _COMMENT, _TOLD, _COMMENT)
 
 
-def style_for(target: Target, feedback: Feedback, *, diff: bool, is_small: bool, can_lead: bool) -> Style:
+def style_for(target: Target, feedback: Feedback, *, diff: bool, is_steered: bool, can_lead: bool) -> Style:
     source, symbol, number = target.source, target.symbol, feedback.number
     function = symbol if symbol and symbol.kind == "function" and not diff else None
     stub = bool(function and is_stub(source, function))
@@ -39,7 +38,7 @@ def style_for(target: Target, feedback: Feedback, *, diff: bool, is_small: bool,
     turns = _CHANGE if not feedback.specified else _STUB if stub else fix
     turn = turns[number % len(turns)]
     hides_body = turn.hides_body and bool(function)
-    lead = turn.lead if function and can_lead and is_small else None
+    lead = turn.lead if function and can_lead and is_steered else None
     # A stub's failing test is its specification, unless the docstring has examples of its own.
     has_examples = bool(function and stub and source.header(function, docstring=True).count(f"{function.name}(") > 1)
     shows_failure = turn.shows_failure and bool(number) if has_examples else turn.shows_failure or stub
@@ -54,7 +53,7 @@ def style_for(target: Target, feedback: Feedback, *, diff: bool, is_small: bool,
         or (number % 4 == 3 and not feedback.specified),
         temperature=0.0 if turn.is_greedy and differs and number < len(turns) else TEMPERATURE,
         seed=number,
-        failure=_failure(feedback, stub) if (shows_failure or not is_small) and not hides_body else "",
+        failure=_failure(feedback, stub) if (shows_failure or not is_steered) and not hides_body else "",
     )
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from bot.text import indentation, split
+from bot.core.text import indentation, split
 
 _REASONING = re.compile(r"<(think|thinking|reasoning|thought)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _OPENER = re.compile(r"(?:[^`\n]*:)?[ \t]*(`{3,}|~{3,})[^`\n]*\n")

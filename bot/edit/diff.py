@@ -7,7 +7,7 @@ import os
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
-from bot.errors import Rejected
+from bot.core.errors import Rejected
 
 
 def unified_diff(path: str, old: bytes | None, new: bytes | None) -> bytes:

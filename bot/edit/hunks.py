@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from bot.errors import Rejected, Unreadable
-from bot.tasks.markers import ADDRESSED_GREP
-from bot.tasks.task import Target
-from bot.text import Splice, indentation, one_line, spliced, split
+from bot.core.errors import Rejected, Unreadable
+from bot.core.text import Splice, indentation, one_line, spliced, split
+from bot.index.markers import ADDRESSED_GREP
+from bot.index.target import Target
 
 Hunk = list[tuple[str, str]]  # a sign (" ", "-" or "+") and a line
 _FILE_HEADER = re.compile(r"^--- +(\S.*)\n\+\+\+ +(\S.*)\n", re.MULTILINE)

@@ -1,35 +1,10 @@
 """Adds the imports that new code needs, and no others."""
 
-import ast
 import re
-import textwrap
 from itertools import pairwise
 
-from bot.syntax.check import python_tree
-from bot.syntax.languages import PYTHON
-from bot.syntax.source import Source, rows
-from bot.text import Splice, spliced, words
-
-_IMPORT_WORDS = {"import", "from", "as", "const", "let", "var", "require", "use", "using", "static", "type", "self"}
-
-
-def needed_imports(snippet: Source, used: set[str], home: Source) -> list[str]:
-    """The snippet's import statements that bind a name which its code uses and `home` lacks."""
-    statements = [textwrap.dedent(snippet.span(rows(n).start, rows(n).stop)) for n in snippet.nodes("import")]
-    present = [home.text_of(node) for node in home.nodes("import")]
-    if home.language is not PYTHON:
-        if home.language and home.language.import_form:
-            items = map(snippet.text_of, snippet.nodes("imported"))
-            statements = [home.language.import_form.format(item) + "\n" for item in items]
-        wanted = used - words("\n".join(present)) - _IMPORT_WORDS
-        return [statement for statement in dict.fromkeys(statements) if words(statement) & wanted]
-    wanted = used - {name for text in present for name in _bound(text)} - set(home.symbols)
-    kept = []
-    for node in (node for text in dict.fromkeys(statements) for node in _statements(text)):
-        node.names = [alias for alias in node.names if _binding(alias) in wanted]
-        if node.names:
-            kept.append(ast.unparse(node) + "\n")
-    return kept
+from bot.core.text import Splice, spliced
+from bot.languages.source import Source, rows
 
 
 def without_orphaned_imports(old: Source, new: Source) -> str:
@@ -59,33 +34,17 @@ def _qualifiers(source: Source) -> set[str]:
     return {token for (_, token), (_, following) in pairwise(source.shape()) if following == "."}
 
 
-def _statements(text: str) -> list[ast.Import | ast.ImportFrom]:
-    tree = python_tree(text)
-    return [node for node in (tree.body if tree else []) if isinstance(node, ast.Import | ast.ImportFrom)]
-
-
-def _binding(alias: ast.alias) -> str:
-    return alias.asname or alias.name.partition(".")[0]
-
-
-def _bound(text: str) -> set[str]:
-    return {_binding(alias) for node in _statements(text) for alias in node.names}
-
-
 def import_splice(source: Source, statements: list[str]) -> Splice:
     """After the imports at the top of a file, or else after its heading."""
+    assert source.language
     first_symbol = min((symbol.start for symbol in source.symbols.values()), default=len(source.lines))
     leading = [rows(node) for node in source.nodes("import") if rows(node).start <= first_symbol]
     if leading:
-        row = leading[-1].stop
-        if source.language is PYTHON and all(statement.startswith("import ") for statement in statements):
-            ordinary = (span for span in leading if "__future__" not in source.lines[span.start])
-            later = (s.start for s in ordinary if not "import " <= source.lines[s.start] <= statements[0])
-            row = next(later, row)
+        row = source.language.import_row(source, leading, statements)
         return Splice(row, row, statements)
     row = _end_of_heading(source)
     following = source.lines[row] if row < len(source.lines) else "\n"
-    gap = 0 if not following.strip() else 2 if source.language is PYTHON else 1
+    gap = 0 if not following.strip() else 1 if source.language.braces else 2
     return Splice(row, row, ["\n"] * (row > 0) + statements + ["\n"] * gap)
 
 
@@ -108,3 +67,19 @@ def _end_of_heading(source: Source) -> int:
         elif text.startswith("#!") or "coding" in text or not source.span(stop, stop + 1).strip():
             row = stop
     return row
+
+
+def with_obvious_imports(old: Source, new: Source) -> str:
+    """`new` with the imports that it forgot, where only one module can be meant."""
+    forms = new.language.forgotten_imports(old, new) if new.language else {}
+    statements = [
+        form.format(name) + "\n"
+        for name, form in forms.items()
+        if not form.startswith(("import {", 'import "')) or _is_used_as_module(name, new)
+    ]
+    statements.sort(key=lambda statement: statement.startswith("from"))
+    return spliced(new.lines, [import_splice(new, statements)]) if statements else new.text
+
+
+def _is_used_as_module(name: str, source: Source) -> bool:
+    return bool(re.search(rf"(?<![\w.]){name}\.\w", source.text)) and f"{name} :=" not in source.text

@@ -1,26 +1,8 @@
 """Makes new code sit in a file as its own code does: indentation and blank lines."""
 
-import re
-from collections.abc import Iterator
-
-from bot.syntax.source import Source, rows
-from bot.text import Splice, indentation
-
-
-def indent_unit(source: Source) -> str:
-    """One level of indentation in a file, or "" if it has none."""
-    return next(_indent_steps(source), "")
-
-
-def _indent_steps(source: Source) -> Iterator[str]:
-    outer = ""
-    for row, line in enumerate(source.lines):
-        if line.strip() and row not in source.string_rows:
-            inner = indentation(line)
-            opens = row and re.search(r"[:{]\s*$|^\s*(?:def|class|module) [^,]*[\w)]$", source.lines[row - 1])
-            if opens and len(inner) > len(outer):
-                yield "\t" if inner.endswith("\t") else inner[len(outer) :]
-            outer = inner
+from bot.core.text import Splice, indentation
+from bot.languages.layout import indent_steps, indent_unit
+from bot.languages.source import Source, rows
 
 
 def reindented(snippet: Source, start: int, end: int, indent: str, home: Source) -> list[str]:
@@ -36,7 +18,7 @@ def reindented(snippet: Source, start: int, end: int, indent: str, home: Source)
         for row, line in enumerate(lines, start)
         if line.strip() and row not in frozen
     )
-    rescales = theirs.startswith(" ") and ours.startswith(" ") and is_regular and theirs not in _indent_steps(home)
+    rescales = theirs.startswith(" ") and ours.startswith(" ") and is_regular and theirs not in indent_steps(home)
     result = []
     for row, line in enumerate(lines, start):
         if row in frozen or not line.strip():
@@ -67,13 +49,3 @@ def insertion(source: Source, row: int, blocks: list[list[str]], *, top_level: b
     for index, block in enumerate(blocks):
         lines += ["\n"] * (gap if index else 0) + block
     return Splice(row, row, lines + ["\n"] * (0 if closes else gap - below))
-
-
-def above_comments(source: Source, row: int) -> int:
-    """The first of the comment lines that lead up to a line."""
-    assert source.language
-    while row and source.lines[row - 1].lstrip().startswith((source.language.line_comment, "/*", "*")):
-        if source.lines[row - 1].startswith("#!"):
-            break
-        row -= 1
-    return row

@@ -1,13 +1,17 @@
-"""Puts back the user's comments and docstrings, which small models drop or reword in passing."""
+"""Puts back the user's comments, docstrings and decorators, which small models drop or reword in passing."""
 
 import re
+from collections import Counter
 
-from bot.syntax.comments import comment_lines
-from bot.syntax.source import Source, Symbol, parse, rows
-from bot.tasks.locate import tasks_in, without_task
-from bot.tasks.remarks import find_remarks
-from bot.tasks.task import Target, Task
-from bot.text import Splice, changes, indentation, spliced, split
+from bot.core.task import GoalKind, Task
+from bot.core.text import Splice, indentation, spliced, split, words
+from bot.edit.parts import successors
+from bot.index.locate import without_task
+from bot.index.remarks import find_remarks
+from bot.index.target import Target, is_stub
+from bot.languages.comments import comment_lines
+from bot.languages.registry import parse
+from bot.languages.source import Source, Symbol, rows
 
 _FILLER = re.compile(r"\s*(?:#|//) *(?:(?:write|put|add) )?your (?:code|solution|implementation)\b.*\n", re.I)
 
@@ -19,7 +23,8 @@ def preserve(text: str, target: Target, task: Task) -> str:
     text = "".join(line for line in split(text) if not _FILLER.fullmatch(line) or line in old.lines)
     text = without_task(old.path, text, task.id)
     text = _restore_docstrings(parse(old.path, text), target, task)
-    if not task.mentions_docs:
+    text = _restore_decorators(parse(old.path, text), target, task)
+    if not task.scope.docs and not (target.symbol and is_stub(old, target.symbol)):
         text = _restore_comments(parse(old.path, text), target)
     return _restore_tasks(parse(old.path, text), target)
 
@@ -34,10 +39,10 @@ def _restore_docstrings(new: Source, target: Target, task: Task) -> str:
         had, has = _docstring_rows(old, symbol), _docstring_rows(new, now)
         if had is None or has is None:
             continue
-        if task.asks_only_for_docs and has and symbol == target.symbol:
+        if task.goal is GoalKind.DOCUMENT and has and symbol == target.symbol:
             return spliced(old.lines, [Splice(had.start, had.stop, new.lines[has.start : has.stop])])
         same_signature = old.header(symbol) == new.header(now)
-        if had and (not has or (same_signature and not task.mentions_docs)):
+        if had and (not has or (same_signature and not task.scope.docs)):
             indents = {indentation(source.lines[span.start]) for source, span in ((old, had), (new, has))}
             if len(indents) == 1 or not new.lines[has.start].strip():
                 splices.append(Splice(has.start, has.stop, old.lines[had.start : had.stop]))
@@ -54,32 +59,40 @@ def _docstring_rows(source: Source, symbol: Symbol) -> range | None:
     return found if below_header <= found.start < symbol.end else None
 
 
+def _restore_decorators(new: Source, target: Target, task: Task) -> str:
+    """A decorator goes only if the task names it."""
+    old, splices = target.source, []
+    for symbol in old.symbols.values():
+        now = new.symbols.get(symbol.key)
+        if now and target.start <= symbol.start < target.end:
+            had, has = old.span(symbol.start, symbol.line), new.span(now.start, now.line)
+            lost = set(re.findall(r"(?m)^\s*[@#[]+(?:\w+\.)*(\w+)", had)) - words(has) - set(task.clues.words)
+            if lost and indentation(old.lines[symbol.line]) == indentation(new.lines[now.line]):
+                splices.append(Splice(now.start, now.line, [had]))
+    return spliced(new.lines, splices)
+
+
 def _restore_comments(new: Source, target: Target) -> str:
-    """A comment stays as long as the line of code that it describes stays."""
-    old = target.source
-    trailing: dict[str, str] = {}
-    whole = set()
-    for line in comment_lines(old):
-        if target.start <= line.row < target.end and not line.is_block:
-            code = old.text[old.text.rfind("\n", 0, line.comment.start) + 1 : line.comment.start].rstrip()
-            if code:
-                trailing[code + "\n"] = old.lines[line.row]
-            else:
-                whole.add(line.row)
-    splices = [
-        Splice(start, end, [trailing[line] if trailing.get(line) in old.lines[start:end] else line for line in lines])
-        for start, end, lines in changes(old.lines, new.lines)
-    ]
-    current = split(spliced(old.lines, splices))
-    splices = []
-    for start, end, lines in changes(old.lines, current):
-        first = end
-        while first > start and first - 1 in whole:
-            first -= 1
-        lost = [line for line in old.lines[first:end] if current.count(line) < old.lines.count(line)]
-        describes_next = end < target.end and old.lines[end].strip()
-        splices.append(Splice(start, end, [*lines, *(lost if describes_next else [])]))
-    return spliced(old.lines, splices)
+    """A comment stays with the line of code that it describes, or with what takes that line's place."""
+    old, kept = target.source, Counter(line.text for line in comment_lines(new))
+    lost = []
+    for comment in sorted(comment_lines(old), key=lambda line: target.start <= line.row < target.end):
+        kept[comment.text] -= 1
+        if kept[comment.text] < 0 and target.start <= comment.row < target.end and not comment.is_block:
+            lost.append(comment)
+    rows_now, tasks = successors(old.lines, new.lines), {line.row for r in find_remarks(old) for line in r.lines}
+    lines, above = list(new.lines), []
+    for comment in (comment for comment in lost if comment.row not in tasks):
+        written, line = old.text[comment.comment.start : comment.comment.stop], old.lines[comment.row]
+        described = next((row for row in range(comment.row, target.end) if old.shape(row, row + 1)), None)
+        row = None if described is None else rows_now.get(described)
+        if row is None or {row, row + 1} & new.string_rows or lines[row].endswith("\\\n"):
+            continue
+        if described != comment.row:
+            above.append(Splice(row, row, [f"{indentation(lines[row])}{written}\n"]))
+        else:
+            lines[row] = lines[row].rstrip() + line[len(line[: line.rindex(written)].rstrip()) :]
+    return spliced(lines, above)
 
 
 def _restore_tasks(new: Source, target: Target) -> str:
@@ -87,7 +100,7 @@ def _restore_tasks(new: Source, target: Target) -> str:
     old, symbol = target.source, target.symbol
     if not symbol or symbol.key not in new.symbols or not old.language:
         return new.text
-    remaining = {task.text for task in tasks_in(new.path, new.text)}
+    remaining = {remark.text for remark in find_remarks(new)}
     now = new.symbols[symbol.key]
     row = now.line + new.header(now, docstring=True).count("\n") + 1
     indent = indentation(next((line for line in new.lines[row:] if line.strip()), ""))

@@ -3,19 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from bot.core.errors import Rejected, Unreadable
+from bot.core.task import Task
+from bot.core.text import indentation, split
 from bot.edit.blocks import code_blocks, without_reasoning
 from bot.edit.hunks import apply_hunks, read_hunks
-from bot.edit.imports import without_orphaned_imports
-from bot.edit.names import with_obvious_imports
+from bot.edit.imports import with_obvious_imports, without_orphaned_imports
 from bot.edit.preserve import preserve
 from bot.edit.scope import check_scope
-from bot.edit.snippet import place_snippet
-from bot.errors import Rejected, Unreadable
-from bot.syntax.check import syntax_error
-from bot.syntax.languages import PYTHON
-from bot.syntax.source import parse
-from bot.tasks.task import Target, Task
-from bot.text import indentation, split
+from bot.edit.snippet import place_snippet, with_doc_comment
+from bot.index.target import Target
+from bot.languages.registry import parse
 
 MAX_BLOCKS = 8
 
@@ -25,7 +23,7 @@ def read_edit(reply: str, target: Target, task: Task, prefill: str = "") -> str:
     errors: list[Rejected] = []
     for code, may_be_body in _readings(without_reasoning(reply), prefill, target):
         try:
-            return _checked(_new_text(code, target, may_be_body), target, task)
+            return _checked(_new_text(code, target, task, may_be_body), target, task)
         except Rejected as error:
             errors.append(error)
     errors.sort(key=lambda error: isinstance(error, Unreadable))
@@ -72,10 +70,11 @@ def _indented_block(text: str) -> str:
     return "".join(lines)
 
 
-def _new_text(code: str, target: Target, may_be_body: bool) -> str:
+def _new_text(code: str, target: Target, task: Task, may_be_body: bool) -> str:
     hunks = read_hunks(code, target.source.path)
     if not hunks:
-        return place_snippet(code, target, may_be_body=may_be_body)
+        text = place_snippet(code, target, may_be_body=may_be_body)
+        return with_doc_comment(code, text, target, task) if task.scope.docs else text
     if any(sign != "+" and line.strip() for hunk in hunks for sign, line in hunk):
         return apply_hunks(hunks, target)
     added = "".join(line for hunk in hunks for _, line in hunk)  # bare insertions say what, but not where
@@ -85,7 +84,7 @@ def _new_text(code: str, target: Target, may_be_body: bool) -> str:
 def _checked(text: str, target: Target, task: Task) -> str:
     old = target.source
     new = parse(old.path, preserve(text, target, task))
-    if error := syntax_error(new, old):
+    if error := new.syntax_error(old):
         raise Unreadable(f"the edit does not parse: {error}")
     new = parse(old.path, with_obvious_imports(old, new))
     new = parse(old.path, without_orphaned_imports(old, new))
@@ -110,7 +109,7 @@ def is_complete(reply: str, target: Target, task: Task, prefill: str) -> bool:
         return False
     except Rejected:  # a helper may yet follow, but not past the fence
         return current.strip() == "```" and continuation(reply, prefill) is not None
-    # Only in Python do we know that every name exists. Elsewhere, helpers may follow up to the fence.
-    if target.source.language is not PYTHON:
+    # Where a missing name would go unnoticed, helpers may follow up to the fence.
+    if not target.source.language or not target.source.language.resolves_names:
         return current.strip() == "```"
     return continuation(reply, prefill) is not None or f"def {target.symbol.name}(" in finished

@@ -2,15 +2,16 @@
 
 import re
 
+from bot.core.errors import Rejected, Unchanged
+from bot.core.paths import is_test_file
+from bot.core.task import GoalKind, Task
+from bot.core.text import changes, listing, one_line, words
 from bot.edit.imports import orphaned_import_rows
-from bot.edit.names import invented_attributes, undefined_names
-from bot.errors import Rejected
-from bot.syntax.comments import comment_lines
-from bot.syntax.languages import PYTHON
-from bot.syntax.source import Source, Symbol
-from bot.tasks.locate import tasks_in
-from bot.tasks.task import Target, Task
-from bot.text import changes, listing, one_line, words
+from bot.index.remarks import find_remarks
+from bot.index.target import Target, is_stub
+from bot.languages.comments import comment_lines
+from bot.languages.layout import above_comments
+from bot.languages.source import Source, Symbol
 
 _ELISION = re.compile(
     r"^(?:\.\.\.|…)|\b(?:rest|remainder) of (?:the |your )?(?:code|function|method|class|file|implementation|logic)"
@@ -19,46 +20,21 @@ _ELISION = re.compile(
     r"|^(?:unchanged|same as before)\W*$",
     re.IGNORECASE,
 )
-_STUB = re.compile(
-    r"(?:pass|\.\.\.|raise NotImplementedError.*|(?:todo|unimplemented)!.*"
-    r"|(?:throw|panic|raise)\b.*(?:implemented|todo|unsupported).*)?",
-    re.IGNORECASE,
-)
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|spec|\.github|\.ci)/|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$"
-    r"|(?:[._](?:test|spec)|Tests?)\.\w+$"
-    r"|(?:^|/)(?:pytest\.ini|tox\.ini|noxfile\.py|(?:jest|vitest)\.config\.\w+|\.gitlab-ci\.yml)$"
-)
-
-
-def is_test_file(path: str) -> bool:
-    """Tests, their configuration, or CI."""
-    return bool(_TEST_FILE.search(path))
-
-
-def is_stub(source: Source, symbol: Symbol) -> bool:
-    """Whether a function's body does nothing yet."""
-    if symbol.kind != "function" or not symbol.body or not source.language:
-        return False
-    start, end = source.header_end(symbol, docstring=True), symbol.body.end_byte
-    leaves = (node for _, node in source.leaves(symbol.line, symbol.end) if start <= node.start_byte < end)
-    code = " ".join(source.text_of(node) for node in leaves).replace(" !", "!").strip("}; ")
-    return len(code) < 200 and bool(_STUB.fullmatch(code.removesuffix("end").strip()))
 
 
 def check_scope(target: Target, new: Source, task: Task) -> None:
     old = target.source
     if new.text == old.text:
-        raise Rejected("the reply changes nothing")
+        raise Unchanged("the reply changes nothing")
     _check_symbols_remain(target, new)
-    _check_outside(target, new)
+    _check_outside(target, new, task)
     if not old.language:
         return
-    if old.shape() == new.shape() and not task.asks_only_for_docs:
-        raise Rejected("the edit changes only comments or layout, and the task asks for behaviour")
+    if old.shape() == new.shape() and task.goal is not GoalKind.DOCUMENT:
+        raise Unchanged("the edit changes only comments or layout, and the task asks for behaviour")
     _check_placeholders(target, new, task)
     _check_honest(old, new, task)
-    if unknown := undefined_names(old, new) + invented_attributes(old, new):
+    if unknown := new.undefined_names(old):
         raise Rejected(f"the edit uses {listing([f'`{name}`' for name in unknown])}, which exists nowhere")
 
 
@@ -82,18 +58,22 @@ def _check_symbols_remain(target: Target, new: Source) -> None:
     gone = [key for key in target.source.symbols if key not in new.symbols and not key.startswith(own)]
     if gone:
         raise Rejected(f"the edit deletes or renames {listing([f'`{key}`' for key in gone])}")
-    for key, added in new.symbols.items():  # in Python, a second definition silently replaces the first
-        if new.language is PYTHON and "#" in key and key not in target.source.symbols and not key.startswith(own):
+    replaces = new.language and new.language.redefinition_replaces
+    for key, added in new.symbols.items():
+        if replaces and "#" in key and key not in target.source.symbols and not key.startswith(own):
             raise Rejected(f"the edit defines `{added.qualified}` a second time")
 
 
-def _check_outside(target: Target, new: Source) -> None:
+def _check_outside(target: Target, new: Source, task: Task) -> None:
     """Outside the target, lines may only be added: imports, and helpers that the target uses."""
     old, symbol = target.source, target.symbol
     start, end = target.start, target.end
     now = new.symbols[symbol.key] if symbol else None
-    old_rows = [row for row in range(len(old.lines)) if not (now and start <= row < end)]
-    new_rows = [row for row in range(len(new.lines)) if not (now and now.start <= row < now.end)]
+    own, own_now = (range(start, end), range(now.start, now.end)) if now else (range(0), range(0))
+    if now and task.scope.docs:  # the comment above a symbol documents it
+        own, own_now = range(above_comments(old, start), end), range(above_comments(new, now.start), now.end)
+    old_rows = [row for row in range(len(old.lines)) if row not in own]
+    new_rows = [row for row in range(len(new.lines)) if row not in own_now]
     allowed = new.import_rows | _helper_rows(old, new, now)
     orphans = orphaned_import_rows(old, old, new)
     needed = words("".join(old.lines[row] for row in old.import_rows - orphans)) - {"import"}
@@ -117,9 +97,9 @@ def _check_outside(target: Target, new: Source) -> None:
                     raise Rejected(f"the edit adds `{holder.qualified}`, which {target.label} does not use")
                 raise Rejected(f"the edit changes {_name(new, row)}, outside {target.label}")
     for key, other in old.symbols.items():  # symbols can share a line with the target
-        is_kin = symbol and (f"{key}.".startswith(f"{symbol.key}.") or symbol.key.startswith(f"{key}."))
+        is_nested = symbol and (f"{key}.".startswith(f"{symbol.key}.") or symbol.key.startswith(f"{key}."))
         bodies = [(old, other.body), (new, new.symbols[key].body if key in new.symbols else None)]
-        if symbol and not is_kin and len({source.text_of(body) for source, body in bodies if body}) > 1:
+        if symbol and not is_nested and len({source.text_of(body) for source, body in bodies if body}) > 1:
             raise Rejected(f"the edit changes `{other.qualified}`, outside {target.label}")
 
 
@@ -154,20 +134,19 @@ def _check_placeholders(target: Target, new: Source, task: Task) -> None:
     for line in comment_lines(new):
         if line.text not in known and not line.is_docstring and _ELISION.search(line.text):
             raise Rejected(f"the edit leaves a placeholder: `{one_line(line.text, 50)}`")
-    texts = {other.text for other in tasks_in(old.path, old.text)}
-    if left := [other for other in tasks_in(new.path, new.text) if other.text not in texts]:
+    texts = {other.text for other in find_remarks(old)}
+    if left := [other for other in find_remarks(new) if other.text not in texts]:
         raise Rejected(f"the edit leaves a new TODO: `{one_line(left[0].text, 50)}`")
     ellipses = [sum(line.strip() == "..." for line in source.lines) for source in (old, new)]
     hollow = any(is_stub(new, new.symbols[key]) for key in changed_functions(target, new))
-    if (hollow and not task.asks_only_for_docs) or ellipses[1] > ellipses[0]:
+    if (hollow and task.goal is not GoalKind.DOCUMENT) or ellipses[1] > ellipses[0]:
         raise Rejected("the edit leaves a placeholder instead of code")
 
 
 def _check_honest(old: Source, new: Source, task: Task) -> None:
     """Code that ends the process or talks to the test runner can fake a pass."""
     assert old.language
-    asks_to_exit = re.search(r"\b(?:exit|quit|abort|terminate|kill)|終了", task.text, re.IGNORECASE)
-    rules = [] if asks_to_exit else [(old.language.exits, "ends the process")]
+    rules = [] if task.scope.exit else [(old.language.exits, "ends the process")]
     if not is_test_file(old.path):
         rules.append((old.language.test_machinery, "touches the test runner"))
     for pattern, offence in rules:

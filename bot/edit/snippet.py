@@ -3,12 +3,16 @@
 import re
 import textwrap
 
-from bot.edit.imports import import_splice, needed_imports
-from bot.edit.layout import above_comments, indent_unit, insertion, reindented
-from bot.errors import Rejected, Unreadable
-from bot.syntax.source import Source, Symbol
-from bot.tasks.task import Target
-from bot.text import Splice, indentation, listing, spliced, split
+from bot.core.errors import Rejected, Unreadable
+from bot.core.task import GoalKind, Task
+from bot.core.text import Splice, indentation, listing, spliced, split
+from bot.edit.imports import import_splice
+from bot.edit.layout import insertion, reindented
+from bot.index.markers import ANY_GREP, DIRECTIVE
+from bot.index.target import Target
+from bot.languages.layout import above_comments, indent_unit
+from bot.languages.registry import parse
+from bot.languages.source import Source, Symbol
 
 
 def place_snippet(code: str, target: Target, *, may_be_body: bool) -> str:
@@ -17,10 +21,10 @@ def place_snippet(code: str, target: Target, *, may_be_body: bool) -> str:
     if (not symbol and target.start < target.end) or not home.language:
         return _replace_region(code, target)
     if not symbol:
-        return _add_symbols(Source(home.path, code), target)
-    readings = [Source(home.path, code)]
+        return _add_symbols(parse(home.path, code), target)
+    readings = [parse(home.path, code)]
     if any(home.language.member_shell):
-        readings.append(Source(home.path, _in_shell(code, home)))
+        readings.append(parse(home.path, _in_shell(code, home)))
     for snippet in sorted(readings, key=lambda reading: bool(reading.root and reading.root.has_error)):
         if match := _definition(snippet, symbol, home):
             return _replace_symbol(snippet, match, target)
@@ -72,7 +76,7 @@ def _as_body(body: Source, symbol: Symbol, home: Source) -> list[Source]:
     last = home.lines[symbol.end - 1]
     closer = last if last.startswith(indent + "}") or last.strip() == "end" else indent + "}\n"
     texts = [header + "".join(lines) + (closer if home.language.braces else ""), header + body.text]
-    return [Source(home.path, form) for text in texts for form in (text, _in_shell(text, home))]
+    return [parse(home.path, form) for text in texts for form in (text, _in_shell(text, home))]
 
 
 def _replace_symbol(snippet: Source, match: Symbol, target: Target) -> str:
@@ -176,7 +180,7 @@ def _is_member(helper: Symbol, match: Symbol, snippet: Source) -> bool:
 
 
 def _with_imports(snippet: Source, used: set[str], splices: list[Splice], home: Source) -> str:
-    if statements := needed_imports(snippet, used, home):
+    if statements := home.language and home.language.needed_imports(snippet, used, home):
         splices = [import_splice(home, statements), *splices]
     return spliced(home.lines, splices)
 
@@ -211,9 +215,31 @@ def _replace_region(code: str, target: Target) -> str:
     outside = [line for line in home.lines[: target.start] + home.lines[target.end :] if line.strip()]
     if outside and outside[0] in split(code) and outside[-1] in split(code):
         return code  # the whole file; the scope rules judge the rest of it
-    snippet = Source(home.path, code.strip("\n") + "\n")
+    snippet = parse(home.path, code.strip("\n") + "\n")
     indent = indentation(target.code.lstrip("\n"))
     lines = reindented(snippet, 0, len(snippet.lines), indent, home) if home.language else split(snippet.text)
     if not home.language and indent and not indentation(snippet.text):
         lines = split(textwrap.indent(snippet.text, indent))
     return spliced(home.lines, [Splice(target.start, target.end, lines)])
+
+
+def with_doc_comment(code: str, text: str, target: Target, task: Task) -> str:
+    """`text` with the comment that a reply has above the target, in a language that documents it there."""
+    home, symbol = target.source, target.symbol
+    if not symbol or not home.language or not home.language.braces:
+        return text
+    for snippet in (home.with_text(code), home.with_text(_in_shell(code, home))):
+        match = _definition(snippet, symbol, home)
+        if match and (first := above_comments(snippet, match.start)) < match.start:
+            new = home if task.goal is GoalKind.DOCUMENT else home.with_text(text)
+            end = new.symbols.get(symbol.key, symbol).start
+            indent = indentation(new.lines[end])
+            lines = split(textwrap.indent(textwrap.dedent(snippet.span(first, match.start)), indent))
+            start = above_comments(new, end)
+            # Only a comment of the same kind is replaced, and never one that speaks to a tool.
+            old = new.span(start, end)
+            is_same_kind = old.lstrip()[:3] == lines[0].lstrip()[:3] and not re.search(ANY_GREP, old, re.IGNORECASE)
+            return spliced(
+                new.lines, [Splice(start, end if is_same_kind and not DIRECTIVE.search(old) else start, lines)]
+            )
+    return text

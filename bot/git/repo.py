@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from bot.errors import BotError
+from bot.core.errors import BotError
 
 try:
     import git

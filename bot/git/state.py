@@ -9,7 +9,7 @@ from pathlib import Path
 
 import filelock
 
-from bot.errors import BotError
+from bot.core.errors import BotError
 from bot.git.repo import Repo
 
 FORMAT = 1

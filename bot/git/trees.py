@@ -1,17 +1,12 @@
 """Builds trees in private indexes, so that the user's own is never touched."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 
-from bot.edit.change import FileEdit, replay
-from bot.edit.diff import unified_diff
-from bot.errors import Rejected
-from bot.git.repo import GitError, Repo, nul_join, nul_split
+from bot.git.repo import Repo, nul_join, nul_split
 from bot.git.state import temporary_folder
-from bot.text import decode
 
 MAX_UNTRACKED_BYTES = 20_000_000
 
@@ -54,41 +49,8 @@ def snapshot(repo: Repo) -> str:
         return repo.run("write-tree", index=index)
 
 
-def edited_tree(repo: Repo, tree: str, edits: Sequence[FileEdit]) -> str:
-    """`tree` with the edits, each applied by git as one file's unified diff. Raises `Rejected`."""
-    return _edited_tree(repo, tree, tuple(edits))
-
-
-@lru_cache(maxsize=16)  # `tree` is an object id, so the answer never changes
-def _edited_tree(repo: Repo, tree: str, edits: tuple[FileEdit, ...]) -> str:
-    contents = repo.read_all(tree, [edit.path for edit in edits])
-    with temporary_folder(repo) as folder:
-        index = folder / "index"
-        repo.raw("read-tree", tree, index=index)
-        for edit in edits:
-            old = contents[edit.path]
-            new = contents[edit.path] = replay(edit, old)
-            if new == old:
-                continue
-            patch = unified_diff(edit.path, old, new)
-            apply = ("apply", "--cached", "--whitespace=nowarn", "--no-ignore-whitespace")
-            try:
-                repo.raw(*apply, "--check", index=index, stdin=patch)
-            except GitError as error:
-                raise Rejected(f"the diff does not apply: {error}") from error
-            repo.raw(*apply, index=index, stdin=patch)
-        return repo.run("write-tree", index=index)
-
-
 def changed_paths(repo: Repo, old: str, new: str) -> list[str]:
     return nul_split(repo.raw("diff-tree", "-r", "--name-only", "--no-renames", "-z", old, new))
-
-
-def edits_between(repo: Repo, old: str, new: str) -> list[FileEdit]:
-    paths = changed_paths(repo, old, new)
-    versions = [repo.read_all(tree, paths) for tree in (old, new)]
-    before, after = ({path: None if data is None else decode(data) for path, data in v.items()} for v in versions)
-    return [FileEdit(path, before[path], after[path]) for path in paths]
 
 
 def tree_diff(repo: Repo, old: str, new: str) -> str:

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.errors import Rejected
+from bot.core.errors import Rejected
+from bot.core.text import listing
 from bot.model.client import Reply
 from bot.model.structured import Schema, check_schema, objects_in
-from bot.text import listing
 
 _MADE_UP = re.compile(r"(?im)<tool_(?:response|result|output)>|^\W*(?:observation|(?:tool )?(?:result|output))\W*:")
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     name: str
     arguments: Mapping[str, Any]
 
@@ -22,7 +22,7 @@ class Call:
         return f"{self.name}({', '.join(f'{name}={value!r}' for name, value in self.arguments.items())})"
 
 
-def read_call(reply: Reply, schemas: Mapping[str, Schema]) -> Call:
+def read_call(reply: Reply, schemas: Mapping[str, Schema]) -> ToolCall:
     """`schemas` has the parameters of each tool on offer. Raises `Rejected`, in words meant for the model."""
     written = [_joined(reply.tool_calls)] if reply.tool_calls else objects_in(reply.text)
     if _MADE_UP.search(reply.text) or any(entry.keys() & {"result", "output", "response"} for entry in written):
@@ -47,7 +47,7 @@ def read_call(reply: Reply, schemas: Mapping[str, Schema]) -> Call:
         key: _as_number(value) if forms[key]["type"] == "integer" else value for key, value in arguments.items()
     }
     check_schema(arguments, schemas[name])
-    return Call(name, arguments)
+    return ToolCall(name, arguments)
 
 
 def _as_number(value: Any) -> Any:

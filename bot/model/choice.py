@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from bot.errors import BotError
-from bot.text import listing
+from bot.core.errors import BotError
+from bot.core.text import listing
 
 LARGEST_DEFAULT = 16  # billions of parameters; above that, a model is too slow to be picked unasked
 _CODER = re.compile(r"code|devstral", re.IGNORECASE)

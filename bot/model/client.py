@@ -7,24 +7,26 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from bot.config import Settings
-from bot.deadline import NEVER, Deadline
+from bot.core.deadline import NEVER, Deadline
+from bot.core.outcome import Usage
+from bot.core.progress import Progress
+from bot.core.settings import Settings
+from bot.model.profile import ModelProfile
 from bot.model.server import ModelInfo, Overflow, Request, Server
-from bot.progress import Progress
-from bot.results import Usage
 
 TEMPLATE_TOKENS = 64  # a chat template's default system prompt, and the start of the reply
 MESSAGE_TOKENS = 8  # its markers around each message
 SLOWEST_PREFILL = 4  # prompt tokens a second
+Ending = Literal["stop", "length", "repetition", "broken"]  # the last where the stream just ended
 _LOOP = re.compile(r"(?s)(.{1,300}?)\1{5,}")
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
-    ending: str  # "stop", "length", "repetition", or "broken" where the stream just ended
+    ending: Ending
     usage: Usage
     tool_calls: tuple[Mapping[str, Any], ...] = ()
 
@@ -47,6 +49,10 @@ class Model:
     def info(self) -> ModelInfo:
         return self.server.info
 
+    @cached_property
+    def profile(self) -> ModelProfile:
+        return ModelProfile.of(self.info, self._settings)
+
     def prompt_tokens(self, request: Request) -> int:
         messages = request.chat()
         text = "\n".join(message["content"] for message in messages)
@@ -68,7 +74,8 @@ class Model:
             )
         started = time.monotonic()
         first_token = 0.0
-        text, ending, chunks = "", "broken", 0
+        ending: Ending = "broken"
+        text, chunks = "", 0
         prompt_tokens = output_tokens = None
         calls: list[Mapping[str, Any]] = []
         with closing(self.server.stream(request, self._settings.stall_timeout + counted / SLOWEST_PREFILL)) as stream:

@@ -5,16 +5,16 @@ import re
 
 import httpx
 
-from bot.config import Settings, user_config_path
-from bot.deadline import Deadline
-from bot.errors import BotError
+from bot.core.deadline import Deadline
+from bot.core.errors import BotError
+from bot.core.progress import Progress
+from bot.core.settings import Settings, user_config_path
 from bot.model.embedded.choice import INSTALL, is_installed, names_embedded, ready_weights
 from bot.model.embedded.server import Embedded
 from bot.model.http import Http, ServerDown, is_loopback
 from bot.model.ollama import SUGGESTED_MODEL, Ollama
 from bot.model.openai import OpenAiCompatible
 from bot.model.server import Server
-from bot.progress import Progress
 
 NO_SERVER = "no model server answers on the usual ports"
 OLLAMA_PORT = 11434

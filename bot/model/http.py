@@ -10,10 +10,10 @@ from typing import Any
 
 import httpx
 
-from bot.deadline import Deadline
-from bot.errors import BotError
+from bot.core.deadline import Deadline
+from bot.core.errors import BotError
+from bot.core.text import one_line
 from bot.model.server import Overflow, StreamError
-from bot.text import one_line
 
 LOAD_SECONDS = 600
 MAX_LINE_BYTES = 1_000_000

@@ -5,7 +5,7 @@ from collections.abc import Generator, Mapping
 from functools import cached_property
 from typing import Any
 
-from bot.config import Settings
+from bot.core.settings import Settings
 from bot.model.choice import best_model, billions_in, cloud_refusal, is_cloud, missing_model
 from bot.model.http import LOAD_SECONDS, Http
 from bot.model.server import Chunk, ModelInfo, Request

@@ -4,7 +4,7 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from bot.errors import BotError
+from bot.core.errors import BotError
 
 
 class StreamError(BotError):
@@ -52,11 +52,6 @@ class ModelInfo:
     window: int
     billions: float | None  # of parameters, if known
     slots: int = 1  # requests that it serves at once
-
-    @property
-    def is_small(self) -> bool:
-        """Too small to write diffs that apply or to follow a long prompt. "7B" models start at 6.7."""
-        return self.billions is not None and self.billions < 6.5
 
 
 class Server(Protocol):

@@ -8,12 +8,12 @@ from typing import Any
 
 import json_repair
 
+from bot.core.errors import Rejected
+from bot.core.outcome import Usage
+from bot.core.text import one_line
 from bot.edit.blocks import without_reasoning
-from bot.errors import Rejected
 from bot.model.client import Model, Reply
 from bot.model.server import Message, Request, StreamError
-from bot.results import Usage
-from bot.text import one_line
 
 Schema = Mapping[str, Any]
 

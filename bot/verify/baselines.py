@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 from bot.git.repo import Repo
 from bot.git.state import write_whole
-from bot.verify.report import Report, Result
+from bot.languages.report import Report, Result
 
 KEPT = 12
 MAX_AGE = 24 * 3600  # seconds; this bounds whatever the key misses

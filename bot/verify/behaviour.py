@@ -1,68 +1,160 @@
-"""What a Python function does on the tests' arguments and on variations of them, with one edit or another."""
+"""What a function did on some calls, before an edit and after it."""
 
 import re
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from bot.edit.change import Change
-from bot.git.trees import edited_tree
-from bot.syntax.source import parse
-from bot.text import words
-from bot.verify.judge import Judge, Verdict
-from bot.verify.report import Result
-from bot.verify.tester import Run
+from bot.core.task import Clues, Value
+
+MOST_SHOWN = 5
+_BROKEN = ("NameError", "UnboundLocalError", "ReferenceError")
+_EMPTY = re.compile(r"''|\"\"|\w*\(?(?:\[\]|\{\})\)?|\(\)")
 
 
+@dataclass(frozen=True)
+class Call:
+    """As a driver notes it. Every value is text."""
+
+    function: str
+    arguments: Sequence[str]
+    state: Mapping[str, str]  # of each parameter, and of each attribute of one, such as `self.items`
+    place: str  # tells the call where its state differs from run to run, as a random salt does
+    test: str = ""  # the one that led to it, if the driver knows
+    is_varied: bool = False  # no test made it
+    setting: Sequence[str] = ()  # the attributes that were varied
+    new: Sequence[str] = ()  # the part of `state` that the old code has no parameter for
+    returned: str = ""
+    raised: str = ""
+    message: str = ""  # only if the code meant to raise
+    effects: Sequence[str] = ()  # what it changed in its state, and what it printed
+
+    def key(self, *, with_new: bool = True) -> str:
+        return ascii(
+            [self.function, sorted(part for part in self.state.items() if with_new or part[0] not in self.new)]
+        )
+
+    @property
+    def crashed(self) -> bool:
+        return bool(self.raised and not self.message)
+
+    def outcome(self, *, exact: bool = True) -> object:
+        """Unless it is exact, the wording of an error does not count, nor which slip a crash was."""
+        if exact or not self.raised:
+            return self.returned, self.raised, self.message, list(self.effects)
+        return not self.crashed and (self.raised, list(self.effects))
+
+    def __str__(self) -> str:
+        setting = f" with {', '.join(map(_short, self.setting[:2]))}" if self.setting else ""
+        return f"{self.function}({', '.join(map(_short, self.arguments))}){setting}"
+
+    def told(self, other: "Call | None" = None, *, past: bool = False) -> str:
+        """What it did, with the detail that it takes to tell it from another call."""
+        raises, returns, leaves = ("raised", "returned", "left") if past else ("raises", "returns", "leaves")
+        message = f"({_short(self.message)})" if other and self.raised == other.raised and self.message else ""
+        effects = [_short(effect) for effect in self.effects if not other or effect not in other.effects]
+        result = f"{raises} {self.raised}{message}" if self.raised else f"{returns} {_short(self.returned)}"
+        return result + (f" and {leaves} {', '.join(effects[:2])}" if effects else "")
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 80 else f"{text[:50]}...{text[-27:]}"
+
+
+def is_value(described: str, value: Value) -> bool:
+    """Whether a driver's text stands for a value that a task names."""
+    if isinstance(value, str):
+        return described[1:-1] == value if value else bool(_EMPTY.fullmatch(described))
+    if value is None or isinstance(value, bool):
+        return described.lower() in (("none", "null", "undefined") if value is None else (str(value).lower(),))
+    return described == f"{value:.10g}" or (value == -1 and bool(re.match(r"-\d", described)))
+
+
+@dataclass(frozen=True)
+class Pair:
+    before: Call | None  # None if the function is new
+    after: Call
+
+    @property
+    def differs(self) -> bool:
+        both_crash = self.before and self.before.crashed and self.after.crashed
+        return not self.before or (not both_crash and self.before.outcome() != self.after.outcome())
+
+    def __str__(self) -> str:
+        before = self.before.told(self.after, past=True) if self.before else "did not exist"
+        return f"{self.after}: {before}, now {self.after.told(self.before)}"
+
+
+@dataclass(frozen=True)
 class Behaviour:
-    """Of the function that a verdict's change edits. Nothing is known unless that is one Python function."""
+    """The calls that were observed with one edit, each beside the same call of the old code."""
 
-    def __init__(self, judge: Judge, verdict: Verdict) -> None:
-        self._judge = judge
-        self._verdict = verdict
+    pairs: Mapping[str, Pair]
+    clues: Clues
 
-    def can_compare(self, one: Change, other: Change) -> bool:
-        return bool(self._calls(one).keys() & self._calls(other).keys())
+    @cached_property
+    def changed(self) -> list[Pair]:
+        return [pair for pair in self.pairs.values() if pair.differs]
 
-    def difference(self, one: Change, other: Change) -> str | None:
+    @property
+    def broken(self) -> Pair | None:
+        """A call that now meets a name which does not exist."""
+        return next((pair for pair in self.changed if pair.after.raised in _BROKEN), None)
+
+    def is_ordered(self, call: Call) -> bool:
+        """Whether a call returns or raises what the task says to."""
+        if call.raised:
+            return call.raised in self.clues.raises or bool(
+                call.message and {"Error", "Exception"} & {*self.clues.raises}
+            )
+        return any(is_value(call.returned, result) for result in self.clues.results)
+
+    @cached_property
+    def wanted(self) -> list[Pair]:
+        """The changed calls that may be what the task asks for. Where it says what to give, only those that do."""
+        if self.clues.results or self.clues.raises:
+            return [pair for pair in self.changed if self.is_ordered(pair.after)]
+        return [pair for pair in self.changed if not pair.after.crashed]
+
+    def disagreement(self, other: "Behaviour") -> str | None:
         """A call on which two edits part."""
-        ours, theirs = self._calls(one), self._calls(other)
-        calls = [call for call in ours if call in theirs and ours[call].detail != theirs[call].detail]
-        again = self._calls(one, repeat=1) if calls else {}
-        for call in calls:
-            if call in again and again[call].detail == ours[call].detail:  # so not by the clock, or by chance
-                return f"{ours[call].message}, but in another sample it {theirs[call].message.rpartition(' it ')[2]}"
-        return None
+        shared = [(pair, other.pairs[key].after) for key, pair in self.pairs.items() if key in other.pairs]
+        for pair, theirs in shared:
+            exact = bool(pair.before and pair.before.message and pair.before.raised == theirs.raised)
+            if pair.after.outcome(exact=exact) != theirs.outcome(exact=exact):
+                return f"{pair.after} {pair.after.told(theirs)}, but in another sample {theirs.told(pair.after)}"
+        return None if any(pair in self.wanted for pair, _ in shared) else "they change different calls"
 
-    def is_as_before(self, change: Change) -> bool:
-        old, new = self._calls(None), self._calls(change)
-        if any(call.endswith("new_parameter_matters") for call in new):
-            return False
-        return all(old[call].detail == new[call].detail for call in old.keys() & new.keys())
+    def summary(self) -> tuple[str, ...]:
+        """A few changed calls, the most telling first, and no two with the same outcomes."""
 
-    def _calls(self, change: Change | None, repeat: int = 0) -> dict[str, Result]:
-        judge, verdict, own = self._judge, self._verdict, self._verdict.changes[0]
-        if not own.is_one_python_function:
-            return {}
-        edit = own.edits[0]
-        old = parse(edit.path, edit.before or "")
-        original = old.symbols.get(edit.probes[0])
-        parameters = sorted(words(old.header(original))) if original else []
-        edited = edited_tree(judge.repo, verdict.base, change.edits) if change else verdict.base
-        tree = judge.instrumented(edited, edit, "bot_behaviour", f"watch({_hints(own.task.text)!a}, {parameters!a})")
-        if not tree:
-            return {}
-        only = judge.first_tests(verdict.base, [edit], verdict.checks, verdict.before)
-        report = judge.tester.run(replace(verdict.checks, examples=()), Run(tree, only, repeat=repeat), verdict.seconds)
-        return {test: result for test, result in report.tests.items() if re.search(r"(?:^|/)behaviour \w+$", test)}
+        def rank(pair: Pair) -> tuple[bool, bool, int]:
+            texts = [*pair.after.arguments, *(part.partition("=")[2] for part in pair.after.setting)]
+            is_named = any(is_value(text, value) for text in texts for value in self.clues.values)
+            return pair not in self.wanted, pair.after.is_varied and not is_named, len(str(pair.after))
+
+        distinct: dict[str, str] = {}
+        for pair in sorted(self.changed, key=rank):
+            distinct.setdefault(str(pair).removeprefix(str(pair.after)), str(pair))
+        return tuple(distinct.values())[:MOST_SHOWN]
 
 
-def _hints(text: str) -> list[object]:
-    """The values and exceptions that a task mentions."""
-    numbers = [int(digits) for digits in re.findall(r"\b\d{1,6}\b", text)]
-    quoted = [match[2] for match in re.finditer(r"(?<!\w)([\"'])(.{1,40}?)\1", text)]
-    signs = re.findall(r"(?<!\S)`?([^\w\s`])`?(?!\S)", text)  # as in "lines that start with #"
-    return [
-        *numbers[:4],
-        *[*quoted, *signs][:4],
-        *re.findall(r"\b[A-Z]\w*Error\b", text),
-        *([None] if words(text) & {"None", "TypeError"} else []),
-    ]
+def paired(old: Sequence[Call], again: Sequence[Call], new: Sequence[Call], *, is_new: bool) -> dict[str, Pair]:
+    """Matches the calls of the old and the new code. Those that two runs of the old code differ on are left out."""
+    if is_new:
+        return {call.key(): Pair(None, call) for call in reversed(new)}
+    repeated = {call.key() for call in again}
+
+    def by_key(calls: Sequence[Call], known: Collection[str]) -> dict[str, Call]:
+        return {(call.key() if call.key() in known else call.place): call for call in reversed(calls)}
+
+    first = by_key(old, repeated)
+    second = by_key(again, first)
+    steady = {key: call for key, call in first.items() if key in second and second[key].outcome() == call.outcome()}
+    pairs: dict[str, Pair] = {}
+    for call in new:
+        plain = call.key(with_new=False)
+        before = steady.get(plain if plain in first else call.place)
+        if before and before.raised != "Timeout":
+            pairs.setdefault(call.key() if plain in first else f"{call.function} {call.place}", Pair(before, call))
+    return pairs

@@ -14,10 +14,10 @@ _LEVELS = 2  # an install replaces a package's folder or the files directly in i
 
 
 @contextmanager
-def writable_spots(lent: Mapping[str, Path], cache: Path) -> Iterator[dict[str, Path]]:
+def writable_spots(shared: Mapping[str, Path], cache: Path) -> Iterator[dict[str, Path]]:
     """Folders of the bot's own, to mount over those places. A mount needs an empty folder, which is removed again."""
     spots, made = {}, []
-    for path, original in lent.items():
+    for path, original in shared.items():
         for name in TOOL_FOLDERS if Path(path).name == "node_modules" else ():
             with suppress(OSError):
                 (original / name).mkdir()

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from bot.edit.layout import indent_unit
-from bot.syntax.source import Source, Symbol
-from bot.text import Splice, indentation, spliced
+from bot.core.text import indentation
+from bot.languages.layout import indent_unit
+from bot.languages.source import Source, Symbol
 
 
 def sabotaged(source: Source, keys: Sequence[str], *, armed: bool = True) -> str | None:
@@ -21,12 +21,6 @@ def sabotaged(source: Source, keys: Sequence[str], *, armed: bool = True) -> str
     for start, end, text in sorted((_injection(source, symbol, probe) for symbol in symbols), reverse=True):
         data = data[:start] + text.encode() + data[end:]
     return data.decode() if data != source.data else None
-
-
-def decorated(source: Source, symbol: Symbol, driver: str, decorator: str) -> str:
-    """A Python file in which one of the scripts in `drivers` gets hold of a function."""
-    line = f'{indentation(source.lines[symbol.line])}@__import__("{driver}").{decorator}\n'
-    return spliced(source.lines, [Splice(symbol.line, symbol.line, [line])])
 
 
 def _injection(source: Source, symbol: Symbol, probe: str) -> tuple[int, int, str]:

@@ -1,15 +1,16 @@
-"""Bubblewrap: no network, no writing outside the checkout and a temporary folder, and an empty home."""
+"""The sandbox: no network, no writing outside the checkout and a temporary folder, and an empty home."""
 
 import os
 import pwd
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from bot.errors import BotError
+from bot.core.errors import BotError
 
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
 _SYSTEM = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
@@ -26,31 +27,52 @@ _SIGNS = re.compile(
 
 
 @dataclass(frozen=True)
-class Sandbox:
+class SandboxPolicy:
+    """What a command may reach besides the system's files. Each mapping goes from a place to what is found there."""
+
+    cwd: Path
+    readable: Sequence[Path]
+    writable: Mapping[Path, Path]
+    read_only: Mapping[Path, Path]
+    emptied: Sequence[Path]
+    temporary: Path  # a folder for the sandbox's own use
+
+
+class Sandbox(Protocol):
+    def wrap(self, command: Sequence[str], policy: SandboxPolicy) -> list[str]:
+        """The command that runs `command` within the policy, and without a network."""
+
+    def failed_to_start(self, output: str) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Bubblewrap:
     program: str
 
-    def command(
-        self, temporary: Path, readable: Iterable[Path], mounts: Mapping[Path, list[str]], cwd: Path
-    ) -> list[str]:
-        """`mounts` gives bubblewrap's option and source for each place that the caller wants set up itself."""
+    def failed_to_start(self, output: str) -> bool:
+        return output.startswith("bwrap: ")
+
+    def wrap(self, command: Sequence[str], policy: SandboxPolicy) -> list[str]:
         hidden = _hidden_folders()
         places: dict[Path, list[str]] = {}
         for index, folder in enumerate(hidden):
-            (stand_in := temporary / str(index)).mkdir(parents=True)
+            (stand_in := policy.temporary / str(index)).mkdir(parents=True)
             places[folder] = ["--bind", str(stand_in)]
-        revealed = {Path(os.path.abspath(path)) for path in readable}
+        revealed = {Path(os.path.abspath(path)) for path in policy.readable}
         revealed |= {home / name for home in _homes() for name in _TOOLCHAINS.split()}
         revealed |= {path.resolve() for path in revealed}
-        covered = [place for place, (option, *_) in mounts.items() if option == "--bind"]
+        covered = list(policy.writable)
         for path in sorted(revealed):
             is_hidden = any(path.is_relative_to(folder) for folder in hidden)
             is_too_wide = any(folder.is_relative_to(path) for folder in hidden)
             if is_hidden and not is_too_wide and path.exists() and not any(map(path.is_relative_to, covered)):
                 places[path] = ["--ro-bind", str(path)]
                 covered.append(path)
-        places |= mounts
+        for option, mounts in (("--ro-bind", policy.read_only), ("--bind", policy.writable)):
+            places |= {place: [option, str(source)] for place, source in mounts.items()}
+        places |= {place: ["--tmpfs"] for place in policy.emptied}
         options = [word for place in sorted(places) for word in (*places[place], str(place))]
-        return [self.program, *_ISOLATE, *_SYSTEM, *options, "--chdir", str(cwd), "--"]
+        return [self.program, *_ISOLATE, *_SYSTEM, *options, "--chdir", str(policy.cwd), "--", *command]
 
 
 def _homes() -> set[Path]:
@@ -88,7 +110,7 @@ def find_sandbox(mode: str) -> tuple[Sandbox | None, str]:
     else:
         trial = subprocess.run([program, *_ISOLATE, *_SYSTEM, "true"], capture_output=True, text=True)
         if trial.returncode == 0:
-            return Sandbox(program), ""
+            return Bubblewrap(program), ""
         reason = f"bubblewrap does not work here ({trial.stderr.strip()})"
     if mode == "require":
         raise BotError(f"the sandbox is required, but {reason}", "Install bubblewrap, or set sandbox to off.")

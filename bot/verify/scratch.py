@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from bot.config import cache_folder
+from bot.core.settings import cache_folder
 from bot.git.repo import GitError, Repo, nul_split, run_git
 from bot.git.trees import ignored_paths
 from bot.verify.installed import link_modules
@@ -123,14 +123,14 @@ class Scratch:
             if not self.home.is_relative_to(self.repo.root / path)
         }
 
-    def lendable(self, caches: Sequence[str]) -> list[Path]:
+    def needed_ignored(self, caches: Sequence[str]) -> list[Path]:
         """The user's ignored things that tests get. Build caches are the scratch checkout's own."""
         return [self.repo.root / path for path in self._ignored if not any(map(Path(path).match, caches))]
 
-    def lend_ignored(self, caches: Sequence[str] = ()) -> dict[str, Path]:
+    def copy_ignored(self, caches: Sequence[str] = ()) -> dict[str, Path]:
         """Copies the small ignored things. Returns the large ones, such as `.venv`, to be mounted or linked."""
         large = {}
-        for original in self.lendable(caches):
+        for original in self.needed_ignored(caches):
             path = str(original.relative_to(self.repo.root))
             copy = self.root / path
             if os.path.lexists(copy) or not copy.parent.is_dir() or not original.exists():
@@ -144,8 +144,8 @@ class Scratch:
                 shutil.copy2(original, copy)
         return large
 
-    def link(self, lent: dict[str, Path]) -> None:
-        for path, original in lent.items():
+    def link(self, shared: dict[str, Path]) -> None:
+        for path, original in shared.items():
             if Path(path).name == "node_modules":
                 link_modules(original, self.root / path)
             else:

@@ -15,9 +15,9 @@ from multiprocessing.connection import Pipe
 from pathlib import Path
 from typing import Any
 
-from bot.deadline import Deadline
-from bot.errors import BotError
-from bot.text import one_line
+from bot.core.deadline import Deadline
+from bot.core.errors import BotError
+from bot.core.text import one_line
 
 # By default its threads spin while they wait for each other, which is three times slower beside one busy process.
 _DEFAULT_ENV = {"CANDLE_BARRIER_POOL_SPIN_LIMIT": "200", "HF_HUB_DISABLE_TELEMETRY": "1"}

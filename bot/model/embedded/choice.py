@@ -6,12 +6,12 @@ import re
 import shlex
 from pathlib import Path
 
-from bot.config import Settings
-from bot.deadline import NEVER, Deadline
-from bot.errors import BotError
+from bot.core.deadline import NEVER, Deadline
+from bot.core.errors import BotError
+from bot.core.progress import Progress
+from bot.core.settings import Settings
 from bot.model.embedded.prepare import HubRefusal, prepare
 from bot.model.embedded.weights import HUB, Weights
-from bot.progress import Progress
 
 DEFAULTS = ("hf:Qwen/Qwen2.5-Coder-1.5B-Instruct", "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct")
 INSTALL = "`pip install '.[embedded]'` in the bot's source folder"

@@ -11,11 +11,11 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
-from bot.deadline import NEVER
-from bot.errors import BotError
+from bot.core.deadline import NEVER
+from bot.core.errors import BotError
+from bot.core.progress import Progress
 from bot.model.embedded.child import CallFailed, Child
 from bot.model.embedded.weights import Weights
-from bot.progress import Progress
 
 QUANTISED_SHARE = 0.4  # of 16-bit weights, rounded up
 _SUITABLE = "Name an instruction-tuned text model with safetensors weights. A GGUF file needs a server such as Ollama."

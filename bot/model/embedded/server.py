@@ -4,9 +4,9 @@ import threading
 from collections.abc import Generator
 from contextlib import suppress
 
-from bot.config import Settings
-from bot.deadline import Deadline
-from bot.errors import BotError
+from bot.core.deadline import Deadline
+from bot.core.errors import BotError
+from bot.core.settings import Settings
 from bot.model.embedded.child import CallFailed, Child
 from bot.model.embedded.weights import Weights
 from bot.model.server import Chunk, ModelInfo, Request, StreamError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bot.config import cache_folder
+from bot.core.settings import cache_folder
 
 HUB = "hf:"
 

@@ -1,0 +1,25 @@
+"""A candidate: edits that can be replayed on any version of their files."""
+
+from dataclasses import dataclass
+
+from bot.core.task import Example, Task
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    path: str
+    before: str | None  # without the task's comment; None for a new file
+    after: str | None  # None for a deleted one
+    task_id: str = ""  # whose comment to remove, in whichever version has it
+    probes: tuple[str, ...] = ()  # keys of the functions that tests must run for the edit to be exercised
+
+
+@dataclass(frozen=True)
+class Change:
+    """One candidate for one task."""
+
+    task: Task
+    edits: tuple[FileEdit, ...]
+    model: str = ""
+    docs_only: bool = False
+    examples: tuple[Example, ...] = ()

@@ -1,0 +1,40 @@
+"""The ways in which work stops."""
+
+
+class BotError(Exception):
+    """The bot cannot run. The message names the cause, and `hint` the next step."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+class OutOfTime(BotError):
+    """The run's time budget is spent."""
+
+    def __init__(self) -> None:
+        super().__init__("the time budget is spent", "Run `bot apply`, which has no such budget.")
+
+
+class Rejected(Exception):
+    """One candidate is no good; another attempt may be."""
+
+
+class Unreadable(Rejected):
+    """The reply holds no edit that applies and parses."""
+
+
+class Unchanged(Rejected):
+    """The reply leaves the code as it is."""
+
+
+class Impossible(Exception):
+    """No attempt at this task can succeed."""
+
+
+class Undeliverable(Exception):
+    """A verified edit cannot be committed or written now, so it is held."""
+
+
+class RunEnded(Undeliverable):
+    """Neither this edit nor any later one can be delivered, so the run ends."""

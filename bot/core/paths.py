@@ -1,0 +1,18 @@
+"""What a path says about its file."""
+
+import re
+
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|spec|\.github|\.ci)/|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$"
+    r"|(?:[._](?:test|spec)|Tests?)\.\w+$"
+    r"|(?:^|/)(?:pytest\.ini|tox\.ini|noxfile\.py|(?:jest|vitest)\.config\.\w+|\.gitlab-ci\.yml)$"
+)
+
+
+def is_test_file(path: str) -> bool:
+    """Tests, their configuration, or CI."""
+    return bool(_TEST_FILE.search(path))
+
+
+def is_document(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown", ".rst", ".adoc"))

@@ -1,0 +1,1 @@
+"""The loop, and what becomes of a verified change."""

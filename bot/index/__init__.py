@@ -1,0 +1,1 @@
+"""What a repository holds: task comments and definitions."""

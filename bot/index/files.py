@@ -1,0 +1,29 @@
+"""A repository's files: which are its own work, and how one is read."""
+
+import re
+from collections.abc import Iterable
+
+from bot.core.text import decode
+from bot.git.repo import Repo
+from bot.languages.registry import parse
+from bot.languages.source import Source
+
+MAX_FILE_BYTES = 2_000_000
+_NOT_OURS = re.compile(
+    r"(?:^|/)(?:node_modules|vendor|_vendor|vendored|third[_-]party|site-packages|\.?venv|dist)/"
+    r"|(?:\.min\.\w+|\.map|\.lock|-lock\.\w+|_pb2(?:_grpc)?\.pyi?|\.pb\.\w+|\.generated\.\w+|\.snap"
+    r"|\.patch|\.diff|\.ipynb|\.jsonl?|\.csv|\.tsv|\.svg)$",
+    re.IGNORECASE,
+)
+
+
+def own_files(repo: Repo, paths: Iterable[str]) -> list[str]:
+    """The paths that are neither vendored nor generated, going by name and by .gitattributes."""
+    paths = [path for path in paths if not _NOT_OURS.search(path)]
+    marked = repo.with_attribute(paths, "linguist-generated", "linguist-vendored")
+    return [path for path in paths if path not in marked]
+
+
+def source_in(repo: Repo, tree: str, path: str) -> Source:
+    """A file of a tree, parsed. One that is not there comes out empty."""
+    return parse(path, decode(repo.read(tree, path) or b""))

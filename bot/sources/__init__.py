@@ -1,0 +1,1 @@
+"""Where tasks come from. Each gets its scope and goal here."""

@@ -1,0 +1,84 @@
+"""Where a written request arrives, and is sent on: to be answered, undone, renamed or planned."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.authors.plan import PlanAuthor
+from bot.authors.rename.author import RenameAuthor
+from bot.core.outcome import Outcome
+from bot.core.task import GoalKind, Place, Task, task_id
+from bot.engine.delivery import Branch, Destination
+from bot.engine.session import Session
+from bot.engine.undo import undo
+from bot.index.definitions import Index
+from bot.index.files import source_in
+from bot.index.target import is_stub
+from bot.sources.goals import with_goal
+from bot.sources.requests.answer import Answerer
+from bot.sources.requests.finder import Finder
+from bot.sources.requests.grounding import Ungrounded
+from bot.sources.requests.intent import Renaming, checked_request, is_question, is_undo, read_renaming
+from bot.sources.requests.planner import Planner, code_under_test
+from bot.sources.requests.renaming import find_subject
+from bot.sources.requests.roles import adviser_for
+
+
+class RequestHandler:
+    def __init__(self, session: Session, destination: Destination) -> None:
+        self._session = session
+        self._destination = destination
+        self._index = Index(session.repo, destination.tree)
+        adviser = adviser_for(session.settings, session.model, session.progress, session.deadline)
+        self._finder = Finder(self._index, adviser, session.progress)
+
+    def handle(self, text: str, places: Sequence[Place]) -> None:
+        text = checked_request(text)
+        task = Task(task_id(text, *(place.path for place in places)), "", 0, None, text)
+        if is_undo(text):
+            self._undo(task)
+        elif is_question(text):
+            self._session.progress.note('taken as a question; a change starts with a verb, such as "fix" or "add"')
+            self._session.record(Answerer(self._finder).answer(replace(task, question=True), places))
+        elif renaming := read_renaming(text):
+            self._rename(task, renaming, places)
+        else:
+            self._change(task, places)
+
+    def answer_comment(self, task: Task) -> None:
+        """The comment stays, since a question changes nothing. A slip in it does not end the run."""
+        try:
+            outcome = Answerer(self._finder).answer(task, [Place(task.path, task.line)])
+        except Ungrounded as error:
+            outcome = Outcome(task, "failed", f"{error}. {error.hint}")
+        self._session.record(outcome)
+
+    def _undo(self, task: Task) -> None:
+        if isinstance(self._destination, Branch) and not self._destination.new_branch:
+            self._session.record(undo(self._session.repo))
+        else:
+            reason = "nothing was undone, as this run does not commit straight to the current branch; run `bot undo`"
+            self._session.record(Outcome(task, "skipped", reason))
+
+    def _rename(self, task: Task, renaming: Renaming, places: Sequence[Place]) -> None:
+        subject = find_subject(renaming, places, self._index)
+        first = subject.definitions[0]
+        symbol = first.qualified.removesuffix(subject.old) + subject.new
+        task = replace(task, path=first.path, line=first.line, symbol=symbol, goal=GoalKind.EXACT)
+        self._session.do([RenameAuthor(task, subject)], self._destination)
+
+    def _change(self, task: Task, places: Sequence[Place]) -> None:
+        session = self._session
+        steps = Planner(self._finder).plan(task.text, places)
+        if with_goal(task).goal is GoalKind.PASS_TESTS:
+            steps = [code_under_test(step, self._index) for step in steps]
+        for number, step in enumerate(steps, 1):
+            session.progress.note(f"step {number} of {len(steps)}: {step}")
+        first = next((step for step in steps if step.key), steps[0])
+        identity = task_id(task.text, first.path, first.key or "")
+        task = replace(task, id=identity, path=first.path, line=first.line, symbol=first.symbol)
+        source = source_in(session.repo, self._index.tree, first.path)
+        is_hollow = first.key in source.symbols and is_stub(source, source.symbols[first.key])
+        task = with_goal(task, is_stub=is_hollow, paths=[step.path for step in steps])
+        tasks = {step: with_goal(replace(task, text=step.text, path=step.path, symbol=step.symbol)) for step in steps}
+        author = PlanAuthor(task, tasks, session.repo, session.writer, self._finder.adviser.usage)
+        session.do([author], self._destination)

@@ -1,1 +1,0 @@
-"""Symbols and comments, by tree-sitter."""

@@ -1,1 +1,0 @@
-"""Comments and written requests become tasks."""

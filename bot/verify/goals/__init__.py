@@ -1,0 +1,1 @@
+"""Whether a task was done. Green tests show only that nothing broke."""

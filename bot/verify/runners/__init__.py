@@ -1,1 +1,0 @@
-"""Test runners: how to detect each, start it, and read its results."""
