@@ -100,7 +100,7 @@ def test_without_a_clear_lead_the_strongest_edit_is_held_with_its_calls(green, s
 
 def test_samples_that_do_not_give_what_the_task_says_neither_count_nor_object(green, server):
     green.commit({"stats.py": SOURCE.replace("handle an empty list", "return 0 for an empty list")})
-    server.say(WRONG, WRONG, "    return 1.0 * sum(values) / len(values)\n", RIGHT, ALSO_RIGHT)
+    server.say(WRONG, WRONG, "    return 1.0 * sum(values) / len(values)\n", WHOLE, ALSO_RIGHT)
     ran = green.bot("apply")
     assert "no changed call gives 0" in ran.err and len(server.requests) == 5 and green.read("stats.py").endswith(RIGHT)
     assert f"  {CALL}\n" in ran.out and f"Calls that changed:\n- {CALL}\n" in green.git("log", "-1", "--format=%B")

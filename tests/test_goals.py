@@ -32,7 +32,7 @@ def commented(code, words, marker="bot"):
 
 PAGES = "def pages(n, size):\n    return (n + size + 1) // size\n"
 MENDED = PAGES.replace("+ 1", "- 1")
-GUARDED = MENDED.replace("    return", "    if not size:\n        raise ValueError('size')\n    return")
+GUARDED = MENDED.replace("    return", "    if size < 1:\n        raise ValueError('size')\n    return")
 RED_AT_ZERO = ["assert pages(0, 5) == 0", "assert pages(11, 5) == 3"]
 RAISES = "with pytest.raises(ValueError):\n    pages(1, 0)"
 
@@ -47,7 +47,7 @@ def test_an_edit_that_turns_another_test_green_lands_as_its_fix_and_the_comment_
 @pytest.mark.parametrize(
     ("words", "check", "reply"),
     [
-        ("raise ValueError for a size that makes no sense", RAISES, GUARDED),
+        ("raise ValueError for a size that makes no sense", RAISES.replace("0", "-3"), GUARDED),
         ("handle a size of 0", "assert pages(1, 0) == 0", MENDED.replace("// size", "// size if size else 0")),
         ("no more than 50", "assert pages(900, 1) == 50", "def pages(n, size):\n    return min(50, -(-n // size))\n"),
         ("take an extra argument", "assert pages(1, 1, extra=1)", MENDED.replace("size)", "size, extra=0)", 1)),
@@ -226,7 +226,13 @@ def test_a_plain_todo_without_a_witness_costs_two_attempts_and_no_commit(attempt
     assert (task["status"], task["attempts"]) == (status, 2)
 
 
-def test_a_plain_todo_is_committed_on_its_own_witness_and_on_no_other(attempt, empty):
-    source = commented(MENDED, "raise ValueError if size is 0", "TODO")
-    assert statuses(attempt(source, [RAISES], GUARDED)) == ["committed"]
-    assert statuses(attempt(commented(PAGES, "rethink this", "TODO"), RED_AT_ZERO, MENDED)) == ["failed"]
+@pytest.mark.parametrize(
+    ("source", "checks", "reply", "status"),
+    [
+        (commented(MENDED, "raise ValueError if size is 0", "TODO"), [RAISES], GUARDED, "committed"),
+        (commented(PAGES, "rethink this", "TODO"), RED_AT_ZERO, MENDED, "failed"),
+    ],
+    ids=["its own", "another's"],
+)
+def test_a_plain_todo_is_committed_only_on_its_own_witness(attempt, source, checks, reply, status):
+    assert statuses(attempt(source, checks, reply)) == [status]

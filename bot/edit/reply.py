@@ -35,8 +35,7 @@ def _readings(reply: str, prefill: str, target: Target) -> Iterator[tuple[str, b
     continued = continuation(reply, prefill)
     if continued:
         yield from ((block, False) for block in code_blocks(continued)[:1])
-    name = re.escape(target.symbol.name) if target.symbol else "\0"
-    definition = re.search(rf"(?m)^[ \t]*(?:\w+ )*(?:def|function|func|fn|class) {name}\b", reply)
+    definition = _definition(reply, target)
     blocks = code_blocks(reply)[:MAX_BLOCKS]
     if len(blocks) > 1 and all(re.search(r"(?m)^(?:@@|<{5})", block) for block in blocks[:2]):
         yield "".join(block for block in blocks if re.search(r"(?m)^(?:@@|<{5})", block)), False
@@ -46,6 +45,11 @@ def _readings(reply: str, prefill: str, target: Target) -> Iterator[tuple[str, b
     if definition and not re.search(r"(?m)^(?:@@|<{5})", reply):
         yield "\n".join(blocks[:-1]), False  # imports or helpers in a block of their own
         yield _indented_block(reply[definition.start() :]), False  # code amid prose, without fences
+
+
+def _definition(reply: str, target: Target) -> re.Match[str] | None:
+    name = re.escape(target.symbol.name) if target.symbol else "\0"
+    return re.search(rf"(?m)^[ \t]*(?:\w+ )*(?:def|function|func|fn|class) {name}\b", reply)
 
 
 def continuation(reply: str, prefill: str) -> str | None:
@@ -99,7 +103,8 @@ def is_complete(reply: str, target: Target, task: Task, prefill: str) -> bool:
     if not target.symbol or target.symbol.kind != "function":
         return False
     finished, _, current = reply.rpartition("\n")
-    depth = len(indentation(target.source.lines[target.symbol.line]))
+    definition = _definition(finished, target)  # a model may write a method without its class's indentation
+    depth = len(indentation(definition[0] if definition else target.source.lines[target.symbol.line]))
     past_the_end = current.strip() and len(indentation(current)) <= depth and current.strip()[0] not in ")]}#"
     if not past_the_end or not finished.strip() or re.search(r"(?m)^(?:@@|<{5}|\+)", finished):
         return False

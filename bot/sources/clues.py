@@ -38,6 +38,7 @@ def clues_in(text: str) -> Clues:
         exceptions=(*ordered, *re.findall(r"\b[A-Z]\w+(?:Error|Exception)\b", text, re.ASCII)),
         names=tuple(re.findall(_NAME, text)),
         words=tuple(dict.fromkeys(re.findall(r"\w+", text))),
+        is_about_wording=bool(re.search(r"(?i)\b(?:message|wording|(?:in|to) the (?:error|exception))\b", text)),
         additions=tuple(additions),
     )
 

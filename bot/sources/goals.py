@@ -33,7 +33,7 @@ _ADJECTIVES = (
 )
 _IT = r"(?:(?:this|it|the|these) )?(?:(?:function|method|code|for|nested|loops?|if/else|concatenation) )*"
 # What the documentation is to say runs to the end of its clause.
-_TOPIC = r"(?:(?!;|[.!]\s|,|\b(?:and|but|then|also|plus)\b).|(?:,|,? and) (?=(?:wh\w+|how)\b))+"
+_TOPIC = r"(?:(?:,|,? and) (?=(?:wh\w+|how)\b)|(?!;|[.!]\s|,|\b(?:and|but|then|also|plus)\b).)+"
 _DOCSTRING = r"docstrings?|jsdoc(?: comment)?|javadoc|doc ?comments?"
 _DOCUMENTS = _pattern(
     rf"\b(?:add|write|update|improve|fix|correct|clarify|reword|expand) {_ADJECTIVES}"

@@ -80,6 +80,11 @@ class Pair:
         both_crash = self.before and self.before.crashed and self.after.crashed
         return not self.before or (not both_crash and self.before.outcome() != self.after.outcome())
 
+    @property
+    def is_reworded(self) -> bool:
+        """Whether the call raises as it did, at most with another message."""
+        return bool(self.before and self.before.outcome(exact=False) == self.after.outcome(exact=False))
+
     def __str__(self) -> str:
         before = self.before.told(self.after, past=True) if self.before else "did not exist"
         return f"{self.after}: {before}, now {self.after.told(self.before)}"
@@ -112,15 +117,16 @@ class Behaviour:
     @cached_property
     def wanted(self) -> list[Pair]:
         """The changed calls that may be what the task asks for. Where it says what to give, only those that do."""
+        changed = [pair for pair in self.changed if self.clues.is_about_wording or not pair.is_reworded]
         if self.clues.results or self.clues.raises:
-            return [pair for pair in self.changed if self.is_ordered(pair.after)]
-        return [pair for pair in self.changed if not pair.after.crashed]
+            return [pair for pair in changed if self.is_ordered(pair.after)]
+        return [pair for pair in changed if not pair.after.crashed]
 
     def disagreement(self, other: "Behaviour") -> str | None:
         """A call on which two edits part."""
         shared = [(pair, other.pairs[key].after) for key, pair in self.pairs.items() if key in other.pairs]
+        exact = self.clues.is_about_wording
         for pair, theirs in shared:
-            exact = bool(pair.before and pair.before.message and pair.before.raised == theirs.raised)
             if pair.after.outcome(exact=exact) != theirs.outcome(exact=exact):
                 return f"{pair.after} {pair.after.told(theirs)}, but in another sample {theirs.told(pair.after)}"
         return None if any(pair in self.wanted for pair, _ in shared) else "they change different calls"

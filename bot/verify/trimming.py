@@ -53,6 +53,8 @@ class Trimmer:
             return False
         if whole.task.goal is GoalKind.KEEP:
             return not part.added
+        if comparison.fixed and part.added and _identifiers(part.added) == _identifiers(part.lost):
+            return True  # only a number or an operator differs, so no other part depends on this one
         had, has = (self._observer.behaviour(comparison, change) for change in (whole, smaller))
         for key, pair in has.pairs.items():  # a mixture of old and new lines must do nothing that neither did
             if pair.differs and key in had.pairs and not _is_mixture(pair, had.pairs[key].after):
@@ -62,6 +64,10 @@ class Trimmer:
         kept = {key for key, pair in has.pairs.items() if pair in has.wanted}
         lost = [pair for key, pair in had.pairs.items() if pair in had.wanted and key not in kept]
         return bool(kept) and not (part.added and lost)
+
+
+def _identifiers(lines: Iterable[str]) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", "".join(lines)))
 
 
 def _is_mixture(pair: Pair, whole: Call) -> bool:

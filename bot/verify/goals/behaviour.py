@@ -91,7 +91,7 @@ def _doubt(behaviour: Behaviour) -> str | None:
     if not behaviour.changed:
         return "on every call that was tried, it behaves as the old code did"
     ordered = listing([*behaviour.clues.raises, *map(repr, behaviour.clues.results)])
-    return None if behaviour.wanted else f"no changed call gives {ordered or 'anything but a crash'}"
+    return None if behaviour.wanted else f"no changed call gives {ordered or 'more than a crash or a reworded error'}"
 
 
 def _is_idle(change: Change) -> bool:

@@ -48,11 +48,18 @@ function stateOf(named) {
 const changes = (before, after) =>
   Object.keys(after).sort().filter((path) => before[path] !== after[path]).map((path) => `${path}=${after[path]}`);
 
+// The keys that a parameter is destructured into.
+const optionsOf = (wishes, index) => wishes.parameters[index]?.match(/(?<=^\{.*)(?<=[{,]\s*)[\w$]+/gs) ?? [];
+
 function attempt(wishes, body, names, named, logger, entry) {
   const [trial, state, output] = [{}, stateOf(named), []];
   const args = names.map((name) => named[name]);
   while (args.length && !(names[args.length - 1] in named)) args.pop();
-  const isNew = (path) => !/^(this|#)/.test(path) && !wishes.old_names.includes(path.split(".")[0]);
+  const isNew = (path) => {
+    const [name, key] = path.split(".");
+    const declared = optionsOf(wishes, names.indexOf(name)).includes(key) ? key : name;
+    return !/^(this$|#)/.test(declared) && !wishes.old_names.includes(declared);
+  };
   Object.assign(entry, { state, arguments: args.map((value) => described(value)), new: Object.keys(state).filter(isNew) });
   const finish = (outcome) => {
     const effects = [...changes(state, stateOf(named)), ...output.map((line) => `output=${described(line)}`)];
@@ -81,17 +88,19 @@ function attempt(wishes, body, names, named, logger, entry) {
 }
 const [timer, timed] = [new vm.Script("run()"), vm.createContext()]; // only a script can be given a time limit
 
-// Changes to one argument each. The parameters take turns, so that each gets its share of the time.
+// Changes to the arguments. The parameters take turns, so that each gets its share of the time.
 function* variedArguments(wishes, names, named) {
   const nearby = Object.values(named).flatMap((value) => [value, ...variations(value, [], [], 1)].slice(0, 8));
   const guesses = [...variations(1, wishes.values, []), "x", true, false, ...wishes.values, nearby];
   const queues = [...new Set([...Object.keys(named), ...names])].map((name) => {
-    const options = wishes.parameters[names.indexOf(name)]?.match(/(?<=^\{.*)(?<=[{,]\s*)[\w$]+/gs) ?? [];
+    const options = optionsOf(wishes, names.indexOf(name));
     const unset = options.filter((key) => named[name]?.[key] === undefined);
     const others = named[name] == null ? (options.length ? [] : guesses) : [...variations(named[name], wishes.values, wishes.words)];
     const withOptions = unset.flatMap((key) => guesses.map((guess) => ({ ...named[name], [key]: guess })));
     return [...withOptions, ...others].map((other) => ({ [name]: other }));
   });
+  const alike = names.flatMap((a, i) => names.slice(i + 1).filter((b) => b in named && typeof named[a] === typeof named[b]).map((b) => [a, b]));
+  queues.push(alike.slice(0, 3).flatMap(([a, b]) => [{ [a]: named[b] }, { [a]: named[b], [b]: named[a] }])); // equal, and exchanged
   for (let turn = 0; queues.some((queue) => turn < queue.length); turn++) yield* queues.flatMap((queue) => queue[turn] ?? []);
 }
 

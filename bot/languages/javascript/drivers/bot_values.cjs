@@ -44,7 +44,10 @@ function* variations(value, named, words, depth = 0) {
     const third = Number.isInteger(value) ? Math.trunc(value / 3) : value / 3;
     yield* [...near, 0, 1, 2, -1, value + 1, third, value * 10, value * 100 + 1, value * 10_000];
   } else if (typeof value === "string") {
-    yield* named.filter((text) => typeof text === "string").flatMap((text) => [text, value + text, text + value]);
+    for (const text of named.filter((text) => typeof text === "string")) {
+      const replaced = (value.match(/\p{L}+/gu) ?? []).slice(0, 2).map((word) => value.replace(word, () => text));
+      yield* [text, value + text, text + value, ...replaced];
+    }
     yield* ["", " ", value.toUpperCase(), value.toLowerCase(), ` ${value} `, value.slice(0, 1), value.slice(0, -1)];
     yield* [value.repeat(3), `${value} ${value}`, ...sizes.map((size) => value.repeat(size).slice(0, size))];
     for (const mark of [...new Set(value.match(/[\W_]/g))].slice(0, 3))

@@ -94,7 +94,7 @@ def _written(signature: inspect.Signature, arguments: dict[str, Any]) -> list[st
 
 
 def _variations(call: inspect.BoundArguments, values: list[Any], words: list[str]) -> Iterator[dict[str, Any]]:
-    """Changes to one argument each. The parameters take turns, so that each gets its share of the time."""
+    """Changes to the arguments. The parameters take turns, so that each gets its share of the time."""
     nearby = [near for value in call.arguments.values() for near in [value, *variations(value, [], [], 1)][:8]]
     queues = []
     for name, parameter in call.signature.parameters.items():
@@ -104,6 +104,8 @@ def _variations(call: inspect.BoundArguments, values: list[Any], words: list[str
         else:
             others = [] if example is parameter.empty else list(variations(example, values, words))
         queues.append([{name: other} for other in others])
+    alike = [(a, b) for a, b in itertools.combinations(call.arguments.items(), 2) if type(a[1]) is type(b[1])][:3]
+    queues.append([pair for (a, x), (b, y) in alike for pair in ({a: y}, {a: y, b: x})])  # equal, and exchanged
     return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*queues)))
 
 

@@ -31,6 +31,8 @@ def variations(value: Any, named: list[Any], words: list[str], depth: int = 0) -
         yield from map(type(value), [*_near(named), 0, 1, 2, -1, *scaled])
     elif isinstance(value, str):
         yield from (form for text in named if isinstance(text, str) for form in (text, value + text, text + value))
+        for word in list(re.finditer(r"[^\W\d]+", value))[:2]:
+            yield from (value[: word.start()] + text + value[word.end() :] for text in named if isinstance(text, str))
         yield from ["", " ", value.upper(), value.lower(), f" {value} ", value[:1], value[:-1], value * 3]
         yield from [f"{value} {value}", *((value * size)[:size] for size in _sizes(named))]
         for mark in list(dict.fromkeys(re.findall(r"[\W_]", value)))[:3]:  # its separators, alone and once too often
