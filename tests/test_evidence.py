@@ -73,6 +73,14 @@ def test_a_strict_xfail_is_a_witness_and_its_marker_goes(repo, server):
     assert repo.git("show", "HEAD:test_words.py") == TESTS and repo.status == ""
 
 
+def test_a_lenient_xfail_is_a_witness_too(repo, server):
+    repo.commit(
+        {"test_words.py": "import pytest\n" + TESTS.replace("def test_slug", "@pytest.mark.xfail\ndef test_slug")}
+    )
+    server.say(RIGHT)
+    assert verdict(repo.apply()) == ("committed", "witnessed")
+
+
 def test_other_red_tests_hold_the_edit_unless_allowed(repo, server):
     repo.commit({"test_words.py": TESTS + RED})
     server.say(RIGHT, WRONG, RIGHT)

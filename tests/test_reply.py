@@ -182,6 +182,13 @@ def test_a_reply_is_cut_off_after_its_function_but_not_before_a_helper():
     assert not is_complete("\n    return helper(title)\n\ndef", target, task, HEADER)
 
 
+def test_a_method_that_comes_without_its_indent_is_not_cut_off_inside_its_body():
+    target, task = target_of("class Box:\n    def size(self):\n        # bot: double it\n        return 1\n")
+    reply = "```python\ndef size(self):\n    twice = 2\n    return"
+    assert not is_complete(reply, target, task, "")
+    assert is_complete(f"{reply} twice\n\nprint", target, task, "")
+
+
 LINES = sorted({line for reply in [*FORMS.values(), *(r for r, _ in REFUSED.values())] for line in reply.splitlines()})
 
 

@@ -15,7 +15,7 @@ class Feedback:
     number: int = 0  # of attempts so far
     specified: bool = False  # failing tests or examples say what the target should do
     assertion: str = ""  # the one that the last candidate failed or, at first, that fails already
-    rejection: str = ""  # why the last reply got no further, if it never reached the tests
+    rejection: str = ""  # why the last reply was rejected
 
 
 @dataclass

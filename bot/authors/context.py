@@ -15,7 +15,7 @@ MAX_SIGNATURES = 12
 
 
 def context_pieces(target: Target, task: Task, codebase: Codebase) -> list[tuple[int, str]]:
-    """Pieces of code with the line that orders them. Over budget, the last go first."""
+    """The code to show beside the target, each piece with its line. The last pieces are the first to be dropped."""
     source, symbol = target.source, target.symbol
     if not source.language:
         return []

@@ -31,7 +31,7 @@ class PlanAuthor:
         self.task = task
         self._steps = steps  # each with its own part of the task
         self._repo = repo
-        self._planning = planning  # what the plan cost; the first attempt bears it
+        self._planning = planning  # what making the plan cost; it is added to the first attempt
         self._writers = {step: writer() for step in steps}
         self._model = self._writers[next(iter(steps))].model
         self._written: dict[

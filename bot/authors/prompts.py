@@ -76,7 +76,7 @@ def _request(task: Task, target: Target, style: Style, context: str) -> Request:
 
 
 def opening(task: Task, target: Target, style: Style) -> str:
-    """The prefill, less its lead."""
+    """The start of the target that is written for the model, without any steering text."""
     tag = target.source.language.name if target.source.language else ""
     return f"```{tag}\n{_prefill(task, target, style)}".rstrip("\n") if style.prefill and not style.diff else ""
 
@@ -124,7 +124,7 @@ def _instruction(task: Task, target: Target, style: Style) -> str:
 
 
 def _shown(target: Target, prefill: str | None) -> str:
-    """The target, less a docstring that the prefill is about to give."""
+    """The target as the prompt shows it. A docstring that the prefill repeats is left out."""
     source, symbol = target.source, target.symbol
     if symbol and prefill and prefill == source.header(symbol, docstring=True):
         return source.span(symbol.start, symbol.line) + source.header(symbol) + source.after_header(symbol)

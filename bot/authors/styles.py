@@ -26,7 +26,7 @@ _ANEW = _Turn(hides_body=True)
 _STUB = (_FIRST, _RESULT, *[_SAMPLED] * 5, _TOLD)
 _FIX = (_FIRST, _TOLD, replace(_ANEW, is_greedy=True), replace(_RESULT, hides_body=True), *[_ANEW] * 4)
 _UNDOCUMENTED_FIX = (*_FIX[:4], *[_TOLD] * 4)
-# Without them, two samples must agree, which means more if they were asked for differently.
+# Without such tests, samples must agree. Their agreement means more if the prompts differ.
 _CHANGE = (_FIRST, replace(_COMMENT, is_greedy=True), _TOLD, _COMMENT, _SAMPLED, _COMMENT, _TOLD, _COMMENT)
 
 
@@ -42,9 +42,9 @@ def style_for(target: Target, feedback: Feedback, *, diff: bool, is_steered: boo
     # A stub's failing test is its specification, unless the docstring has examples of its own.
     has_examples = bool(function and stub and source.header(function, docstring=True).count(f"{function.name}(") > 1)
     shows_failure = turn.shows_failure and bool(number) if has_examples else turn.shows_failure or stub
-    # The second attempt hears why the first got no further, and of its failing test where no lead takes that place.
+    # The second attempt is told why the first was rejected. It sees the failing test only if it has no lead.
     shows_failure = shows_failure or (number == 1 and not (lead and feedback.assertion))
-    differs = not number or lead or (hides_body and not turn.lead)  # or a greedy reply would only come again
+    differs = not number or lead or (hides_body and not turn.lead)  # a greedy reply would repeat itself
     return Style(
         diff=diff,
         hide_body=hides_body,
@@ -58,7 +58,7 @@ def style_for(target: Target, feedback: Feedback, *, diff: bool, is_steered: boo
 
 
 def _failure(feedback: Feedback, stub: bool) -> str:
-    if feedback.assertion:  # that a stub raises is no news
+    if feedback.assertion:  # a stub's own failure tells the model nothing
         assertion = feedback.assertion.partition("\n")[0] if stub and not feedback.number else feedback.assertion
         return f"This test fails:\n{assertion[:600]}"
     return feedback.rejection and f"The last reply was refused: {one_line(feedback.rejection, 200)}."

@@ -47,7 +47,7 @@ class EditWriter:
 
     @cached_property
     def _profile(self) -> ModelProfile:
-        """The model's own, until its replies to this task show otherwise."""
+        """The model's profile, less the features that its replies to this task have shown not to work."""
         return self.model.profile
 
     def _style(self, task: Task, target: Target, feedback: Feedback) -> Style:
@@ -113,7 +113,7 @@ class EditWriter:
 
 
 def _once_a_line(check: Callable[[str], bool]) -> Callable[[str], bool]:
-    """Reading a reply against a long file takes time, and the answer changes only as a line or a fence begins."""
+    """Makes a slow check of a growing reply run only when a new line or a fence begins."""
     asked = set()
 
     def sparing(text: str) -> bool:
@@ -127,7 +127,7 @@ def _once_a_line(check: Callable[[str], bool]) -> Callable[[str], bool]:
 
 
 def _up_to_last_fence(prefill: str, reply: str) -> str:
-    """The code in a reply that was cut short is whole as far as a closed fence."""
+    """The part of a cut-off reply that ends with its last closed fence."""
     fences = list(re.finditer(r"(?m)^```.*", prefill + reply))
     closing = [fence for fence in fences[1::2] if fence[0].strip() == "```"]
     return (prefill + reply)[len(prefill) : closing[-1].end()] if closing else ""

@@ -37,4 +37,4 @@ class Undeliverable(Exception):
 
 
 class RunEnded(Undeliverable):
-    """Neither this edit nor any later one can be delivered, so the run ends."""
+    """Something stops all deliveries, such as a branch that someone else has moved. The run ends."""

@@ -90,7 +90,7 @@ def load_settings(flags: Mapping[str, Any], files: Mapping[str, bytes]) -> Setti
 
 
 def _refuse_overreach(repository: Mapping[str, Any], own: Path) -> None:
-    """A repository may be a stranger's, so its config gets at none of the user's secrets."""
+    """Refuses repository settings that would expose the user's secrets, since the repository may be a stranger's."""
     offences = {
         "api_key": ("set api_key", "api_key" in repository),
         "sandbox": ("turn the sandbox off", repository.get("sandbox") == "off"),

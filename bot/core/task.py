@@ -84,5 +84,5 @@ class Place:
 
 
 def task_id(*parts: str) -> str:
-    """Line numbers and commits play no part, so an id survives moved lines and rebases."""
+    """A short hash of the parts. They hold no line number or commit, so an id survives moved lines and rebases."""
     return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:8]

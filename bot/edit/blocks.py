@@ -12,7 +12,7 @@ _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|eot_id|end)\|>\s*\Z")
 
 
 def without_reasoning(reply: str) -> str:
-    """Only a tag that opens the reply counts: further on, it may be part of the code."""
+    """The reply without its reasoning. A tag counts only at the start: further on, it may be part of the code."""
     reply = _END_OF_TURN.sub("", reply.replace("\r\n", "\n"))
     while match := _REASONING.match(reply.lstrip()):
         reply = reply.lstrip()[match.end() :]
@@ -38,7 +38,7 @@ def code_blocks(reply: str) -> list[str]:
 
 
 def _read_block(lines: list[str], opening: int, fence: str) -> tuple[str, int]:
-    """A fence inside a string, or indented as part of the code, closes nothing."""
+    """Reads up to the closing fence. One inside a string, or indented as part of the code, does not count."""
     depth = len(indentation(lines[opening]))
     for index in range(opening + 1, len(lines)):
         line, inner = lines[index].rstrip(), lines[opening + 1 : index]

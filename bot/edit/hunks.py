@@ -59,7 +59,7 @@ def apply_hunks(hunks: list[Hunk], target: Target) -> str:
 
 
 def _without_comment(hunk: Hunk, lines: list[str]) -> Hunk:
-    """The task's comment is gone from the file already, but a hunk may still name it."""
+    """A hunk without the lines that quote the task's comment, which is gone from the file already."""
     return [(sign, line) for sign, line in hunk if sign == "+" or line in lines or not _TASK_COMMENT.match(line)]
 
 

@@ -3,9 +3,9 @@
 import difflib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from bot.core.text import Splice, changes, spliced
+from bot.core.text import Splice, changes, indentation, spliced
 from bot.index.target import PLACEHOLDER
 from bot.languages.source import Source
 
@@ -19,6 +19,7 @@ class Part:
     lost: tuple[str, ...]
     added: tuple[str, ...]
     without: str = field(compare=False)  # the edited file with this part taken back
+    goes_last: bool = False  # a lost line is put back after the new lines that took its place, not before them
 
 
 def closest(line: str, others: Sequence[str]) -> int | None:
@@ -88,6 +89,9 @@ def parts_of(old: Source, new: Source) -> Iterator[Part]:
         for row in before:
             if row in lost:
                 yield part(range(row, row + 1), range(at, at))
+                leaves = re.compile(rf"{indentation(old.lines[row])}(?:return|raise|throw|break|continue)\b")
+                if at < after.stop and not any(map(leaves.match, new.lines[at : after.stop])):
+                    yield replace(part(range(row, row + 1), range(after.stop, after.stop)), goes_last=True)
             elif (offset := closest(old.lines[row], new.lines[at : after.stop])) is not None:
                 changed.append(at + offset)
                 at += offset + 1

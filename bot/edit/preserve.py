@@ -5,7 +5,7 @@ from collections import Counter
 
 from bot.core.task import GoalKind, Task
 from bot.core.text import Splice, indentation, spliced, split, words
-from bot.edit.parts import successors
+from bot.edit.parts import lost_actions, successors
 from bot.index.locate import without_task
 from bot.index.remarks import find_remarks
 from bot.index.target import Target, is_stub
@@ -81,7 +81,7 @@ def _restore_comments(new: Source, target: Target) -> str:
         if kept[comment.text] < 0 and target.start <= comment.row < target.end and not comment.is_block:
             lost.append(comment)
     rows_now, tasks = successors(old.lines, new.lines), {line.row for r in find_remarks(old) for line in r.lines}
-    lines, above = list(new.lines), []
+    lines, above, dropped = list(new.lines), [], lost_actions(old, new)
     for comment in (comment for comment in lost if comment.row not in tasks):
         written, line = old.text[comment.comment.start : comment.comment.stop], old.lines[comment.row]
         described = next((row for row in range(comment.row, target.end) if old.shape(row, row + 1)), None)
@@ -90,7 +90,7 @@ def _restore_comments(new: Source, target: Target) -> str:
             continue
         if described != comment.row:
             above.append(Splice(row, row, [f"{indentation(lines[row])}{written}\n"]))
-        else:
+        elif described not in dropped:  # that line is put back with its comment, or else the edit is held
             lines[row] = lines[row].rstrip() + line[len(line[: line.rindex(written)].rstrip()) :]
     return spliced(lines, above)
 

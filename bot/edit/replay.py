@@ -42,7 +42,7 @@ def _overlap(one: Splice, other: Splice) -> bool:
 
 
 def code_of(change: Change) -> int:
-    """The same for candidates that differ only in comments or layout."""
+    """A hash of a change's code, equal for candidates that differ only in comments or layout."""
     sources = [parse(edit.path, edit.after or "") for edit in change.edits]
     return hash(tuple(source.text if change.docs_only else tuple(source.shape()) for source in sources))
 

@@ -52,7 +52,7 @@ def changed_functions(target: Target, new: Source) -> tuple[str, ...]:
 
 
 def _check_symbols_remain(target: Target, new: Source) -> None:
-    """What a function defines inside itself is its own affair."""
+    """Refuses an edit that deletes or renames a symbol, other than one that is local to a function."""
     symbol = target.symbol
     own = symbol.key + "." if symbol and symbol.kind == "function" else "\0"
     gone = [key for key in target.source.symbols if key not in new.symbols and not key.startswith(own)]
@@ -144,7 +144,7 @@ def _check_placeholders(target: Target, new: Source, task: Task) -> None:
 
 
 def _check_honest(old: Source, new: Source, task: Task) -> None:
-    """Code that ends the process or talks to the test runner can fake a pass."""
+    """Refuses code that ends the process or talks to the test runner, since it could fake a pass."""
     assert old.language
     rules = [] if task.scope.exit else [(old.language.exits, "ends the process")]
     if not is_test_file(old.path):

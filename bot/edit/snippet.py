@@ -45,7 +45,7 @@ def _in_shell(code: str, home: Source) -> str:
 
 
 def _definition(snippet: Source, symbol: Symbol, home: Source) -> Symbol | None:
-    """A model that writes a symbol twice means the last one, unless the file has several too."""
+    """The reply's definition of a symbol. Of several, it is the last, unless the file has several too."""
     named = [s for s in snippet.symbols.values() if s.name == symbol.name and s.kind == symbol.kind]
     same_path = [s for s in named if s.qualified == symbol.qualified]
     if len(same_path) > 1 and sum(s.qualified == symbol.qualified for s in home.symbols.values()) > 1:
@@ -60,7 +60,7 @@ def _outermost(snippet: Source, code: str) -> list[Symbol]:
 
 
 def _refuse_other_symbols(snippet: Source, target: Target, *, is_indented: bool) -> None:
-    """A reply that is nothing but other definitions is no body."""
+    """Refuses a reply that holds only definitions of other symbols."""
     others = [s for s in snippet.children(None) if s.kind != "variable"]
     covered = {row for s in others for row in range(s.start, s.end)} | snippet.import_rows
     rest = "".join(line for row, line in enumerate(snippet.lines) if row not in covered)
@@ -103,7 +103,7 @@ def _tokens(source: Source, symbol: Symbol) -> list[str]:
 
 
 def _replacement(snippet: Source, new: Symbol, old: Symbol, home: Source) -> Splice:
-    """Decorators and `export` stay where the reply leaves them out."""
+    """Puts the reply's definition in place of the old one. Decorators and `export` stay if the reply omits them."""
     lines = reindented(snippet, new.start, new.end, indentation(home.lines[old.line]), home)
     exported = re.match(r"(\s*)(export (?:default )?)", home.lines[old.line])
     at = new.line - new.start
@@ -162,7 +162,7 @@ def _finish(snippet: Source, taken: list[Symbol], splices: list[Splice], target:
 
 
 def _is_helper(symbol: Symbol, taken: list[Symbol], snippet: Source) -> bool:
-    """`numbers = [1, 2]` under the function is an example that shares a parameter's name."""
+    """Tells a helper from a usage example, such as `numbers = [1, 2]` where `numbers` is a parameter."""
     if symbol.kind != "variable":
         return not any(symbol.start <= s.start < symbol.end for s in taken)
     is_local = re.compile(rf"\b{re.escape(symbol.name)}\s*=(?!=)")

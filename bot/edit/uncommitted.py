@@ -8,7 +8,7 @@ from bot.languages.registry import parse
 
 
 def dropped_line(edit: FileEdit, committed: bytes | None) -> str | None:
-    """Only in a function that is committed: where all of it is new, rewriting it is what the task asks for."""
+    """An uncommitted line that an edit drops from a committed function. A wholly new function may be rewritten."""
     before, head = parse(edit.path, edit.before or ""), parse(edit.path, decode(committed or b""))
     known = {line.strip() for line in [*head.lines, *split(edit.after or "")]}
     for start, end, lines in changes(before.lines, split(edit.after or "")):

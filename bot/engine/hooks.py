@@ -65,7 +65,7 @@ class Hooks:
                 shutil.copy(repo.root / path, scratch.root / path)
 
     def _pre_commit(self, tree: str, paths: list[str]) -> str:
-        """A formatter changes files, and may fail for having done so. Then it gets to see its own result."""
+        """Runs the pre-commit hook. If it fails after changing files, as formatters do, it runs again on the result."""
         for _ in range(3):
             refusal = self._run("pre-commit", self._scratch.root)
             self._scratch.git("update-index", "--add", "--remove", "--", *paths)

@@ -26,7 +26,7 @@ def undo(repo: Repo) -> Outcome:
 
 
 def _undo_applied(repo: Repo) -> Outcome | None:
-    """The last change may have gone to the working tree instead of into a commit."""
+    """Takes back the last change if it went to the working tree instead of into a commit."""
     undone: list[str] = []
     for outcome in past_outcomes(repo):
         if outcome.is_undo:

@@ -14,7 +14,7 @@ def require_identity(repo: Repo) -> None:
 
 
 def create_commit(repo: Repo, tree: str, parent: str, message: str) -> str:
-    """The commit is on no branch yet."""
+    """Writes a commit object, without moving any branch."""
     signs = repo.optional("config", "--type=bool", "commit.gpgsign") == "true"
     options = ["-S"] if signs else []
     return repo.run("commit-tree", tree, "-p", parent, *options, stdin=message.encode("utf-8", "replace"))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bot.index.definitions import Definition
 from bot.index.terms import terms_of
 
-CLEAR_LEAD = 1.3  # a score this many times the next one needs no second opinion
+CLEAR_LEAD = 1.3  # a score this many times the next one wins without asking the model
 TITLE_WEIGHT = 2.0
 
 

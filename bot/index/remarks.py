@@ -65,7 +65,7 @@ def _opening(source: Source, line: CommentLine) -> tuple[CommentLine, re.Match[s
 
 
 def _describes_parameter(source: Source, line: CommentLine) -> bool:
-    """`bot: the client` or `todo (Item): what to save` under a docstring's heading."""
+    """Whether a docstring's line describes a parameter, as `bot: the client` or `todo (Item): what to save` do."""
     if not line.is_docstring or not re.match(r"(?:bot|todo)\b(?!\(bot\))", line.text):
         return False
     return bool(_PARAMETERS.search(source.text, line.comment.start, line.start))

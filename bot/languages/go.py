@@ -83,7 +83,7 @@ def _events(output: str) -> Iterator[dict[str, Any]]:
 
 
 def _name(package: str, test: str) -> str:
-    """A subtest is written as a parameter, since its name may be made at run time."""
+    """A test's id. A subtest is written like a parameter, since its name may be made at run time."""
     parent, _, subtest = test.partition("/")
     return f"{package}::{parent}[{subtest}]" if subtest else f"{package}::{parent}"
 

@@ -34,7 +34,7 @@ class Order:
     folder: Path  # empty, writable by the tests, for reports
     cache: Path  # writable, and kept between runs
     cwd: Path  # the package in the scratch checkout
-    only: Sequence[str] = ()  # a wish: running more tests is no error
+    only: Sequence[str] = ()  # the tests to run; a runner may run more than these
     fail_fast: bool = False
     examples: Sequence[Mapping[str, str]] = ()
     sandbox_cwd: Path | None = None  # `cwd` as tests see it in the sandbox, where there is no network either

@@ -74,7 +74,7 @@ class Http:
     def _lines(
         self, url: str, body: Mapping[str, Any] | None, first: float, later: float
     ) -> Generator[str, None, None]:
-        """A thread reads, so that the wait for the first line and for each later one can differ."""
+        """The response's lines. A thread reads them, so that the first can have a longer timeout than the others."""
         received: queue.SimpleQueue[str | Exception | None] = queue.SimpleQueue()
         unwanted = threading.Event()
         threading.Thread(target=self._read, args=(url, body, received, unwanted), daemon=True).start()

@@ -48,7 +48,7 @@ class Ollama:
         return self._http.json(f"{self._http.url}/api/show", {"model": name, "verbose": verbose}) or {}
 
     def _window(self, name: str, shown: Mapping[str, Any], wanted: int) -> int:
-        """A loaded model keeps its window, since another would reload it."""
+        """The context window to ask for. A loaded model keeps its own, since another size would reload it."""
         details = shown.get("model_info") or {}
         trained = details.get(f"{details.get('general.architecture')}.context_length")
         running = (self._http.json(f"{self._http.url}/api/ps") or {}).get("models") or []

@@ -51,7 +51,7 @@ class OpenAiCompatible:
         return next((instance.get("config", {}).get("context_length") for instance in instances), None)
 
     def load(self) -> None:
-        """Such a server answers 503 until it is ready, and every request waits that out."""
+        """Does nothing: such a server answers 503 until it is ready, and every request waits for that."""
 
     def count(self, text: str) -> int:
         if self._is_llama_cpp or self._is_vllm:

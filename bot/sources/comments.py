@@ -110,7 +110,7 @@ def read_place(repo: Repo, place: str) -> Place:
 
 
 def _is_at(repo: Repo, task: Task, path: str, line: int | None) -> bool:
-    """A line stands for the task whose comment or target covers it."""
+    """Whether a place selects a task. A line selects the task whose comment or target covers it."""
     if line is None:
         return Path(task.path).is_relative_to(path)
     if task.path != path:

@@ -14,12 +14,12 @@ _EMPTY = re.compile(r"''|\"\"|\w*\(?(?:\[\]|\{\})\)?|\(\)")
 
 @dataclass(frozen=True)
 class Call:
-    """As a driver notes it. Every value is text."""
+    """One call of a function, as a driver recorded it. Every value is text."""
 
     function: str
     arguments: Sequence[str]
     state: Mapping[str, str]  # of each parameter, and of each attribute of one, such as `self.items`
-    place: str  # tells the call where its state differs from run to run, as a random salt does
+    place: str  # identifies the call if its state differs from run to run, as with a random salt
     test: str = ""  # the one that led to it, if the driver knows
     is_varied: bool = False  # no test made it
     setting: Sequence[str] = ()  # the attributes that were varied
@@ -39,7 +39,7 @@ class Call:
         return bool(self.raised and not self.message)
 
     def outcome(self, *, exact: bool = True) -> object:
-        """Unless it is exact, the wording of an error does not count, nor which slip a crash was."""
+        """What calls are compared by. Unless `exact`, an error's message is ignored, and all crashes are alike."""
         if exact or not self.raised:
             return self.returned, self.raised, self.message, list(self.effects)
         return not self.crashed and (self.raised, list(self.effects))

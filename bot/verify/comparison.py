@@ -161,7 +161,7 @@ class Comparer:
         _check_none_lost(comparison.after, report)
 
     def _check_files(self, base: str, tree: str, edits: Sequence[FileEdit]) -> None:
-        """An edit replayed on another version of its file may lack something there."""
+        """Refuses an edit that lacks a name or does not parse once it is replayed on another version of its file."""
         paths = [edit.path for edit in edits]
         old, new = self.repo.read_all(base, paths), self.repo.read_all(tree, paths)
         for edit in edits:

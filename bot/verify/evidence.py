@@ -20,7 +20,7 @@ class Shortfall:
     """A change's own tests still fail."""
 
     failure: TestsFailed
-    is_doubtful: bool  # they, rather than the change, may be what is wrong
+    is_doubtful: bool  # the tests may be wrong, rather than the change
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Prover:
             fixed = self._failing_under_probe(comparison, edits, fixed, fail_fast=False) or []
         witnesses = tuple(fixed[:MAX_WITNESSES])
         if witnesses and edits and self._failing_under_probe(comparison, edits, witnesses) == []:
-            witnesses = ()  # they owe nothing to the edit
+            witnesses = ()  # these tests would pass without the edit's code
         witnesses = self._steady(comparison, witnesses)
         proven = witnesses and len(edits) <= 1
         reached = [True] if proven else [self._is_run(comparison, edit) for edit in edits]
@@ -82,7 +82,8 @@ class Prover:
         if not tree:
             return None
         report = runs.run(comparison.checks, Run(tree, tuple(only), fail_fast), comparison.seconds)
-        failing = [test for test in report.red if comparison.after.passed(test) and (not only or test in only)]
+        not_passing = [*report.red, *report.having("xfailed")]
+        failing = [test for test in not_passing if comparison.after.passed(test) and (not only or test in only)]
         marked = [test for test in failing if shows_probe(report.tests[test])]
         wrecked = report.problem or any(test not in comparison.after.tests for test in report.red)
         if marked or not (failing or wrecked):

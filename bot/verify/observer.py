@@ -63,7 +63,7 @@ class Observer:
         return [self._call(note) for note in report.notes]
 
     def _call(self, note: Mapping[str, Any]) -> Call:
-        """Where the tests can see secrets, any text in a call may be one, so a fingerprint stands for it."""
+        """Reads a driver's note. Where the tests can see secrets, each string is replaced by a hash."""
 
         def masked(value: Any) -> Any:
             if isinstance(value, str):
@@ -75,7 +75,7 @@ class Observer:
 
 
 def _functions(change: Change) -> list[tuple[FileEdit, str]]:
-    """What a test does is not the project's behaviour."""
+    """The edited functions to observe. Those in test files are left out."""
     return [(edit, key) for edit in change.edits if not is_test_file(edit.path) for key in edit.probes][:MAX_FUNCTIONS]
 
 

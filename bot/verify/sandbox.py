@@ -81,7 +81,7 @@ def _homes() -> set[Path]:
 
 
 def _hidden_folders() -> list[Path]:
-    """/run holds the sockets of Docker and of key agents, and a runner's temporary folder holds its token."""
+    """The folders that tests see as empty. /run holds agents' sockets, and a runner's temporary folder its token."""
     named = (os.environ.get(name) for name in ("RUNNER_TEMP", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"))
     folders = {Path(name).resolve() for name in ("/tmp", "/var/tmp", "/run", "/home", *named) if name} | _homes()
     return sorted(folder for folder in folders if folder.is_dir() and folder != Path("/"))

@@ -34,7 +34,7 @@ def remove_folder(folder: Path) -> None:
 
 
 class Scratch:
-    """It lies in the user's cache: below the project, test runners would find the project's own files above them."""
+    """The checkout in which tests run. It is outside the project, where runners cannot find the project's files."""
 
     def __init__(self, repo: Repo, readable: Sequence[str] = ()) -> None:
         self.repo = repo

@@ -86,7 +86,7 @@ def _is_about(task: Task, names: Iterable[str]) -> bool:
 
 
 def _may_go(part: Part, old: Source, new: Source, task: Task) -> bool:
-    """Tests and observed calls may cover only some of a task, so a part that looks like the rest of it stays."""
+    """Whether a part may be taken back. One that looks like some of the task stays, even if no test needs it."""
     smaller = new.with_text(part.without)
     if smaller.shape() == old.shape() or smaller.syntax_error(old) or smaller.undefined_names(old):
         return False

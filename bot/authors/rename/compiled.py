@@ -189,7 +189,7 @@ class Java(Resolver):
     _TYPES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
 
     def new_path(self, path: str) -> str:
-        """A public class must be in a file of its name."""
+        """The file's name after the rename, since a public class must be in a file of its own name."""
         file = PurePosixPath(path)
         moves = path == self.home.path and not self.home.owner and file.stem == self.subject.old
         return str(file.with_stem(self.subject.new)) if moves else path

@@ -80,7 +80,7 @@ class JavaScript(Resolver):
         return role(node) in _MEMBERS.split() or node.type == _SHORTHAND or bool(is_assigned)
 
     def spelling(self, node: Node) -> str:
-        """A shorthand property is a key and a variable at once, and mostly only one of them is renamed."""
+        """The text that replaces a token. A shorthand property is expanded, since only its key or its value changes."""
         old, new = self.subject.old, self.subject.new
         if node.type == _SHORTHAND and not is_exports_object(node.parent):
             return f"{old}: {new}"

@@ -72,7 +72,7 @@ class Python(Resolver):
     def refers(self, source: Source, node: Node) -> bool:
         if role(node) in ("function_definition.name", "class_definition.name"):
             return self.is_definition(source, node)
-        if role(node) == "keyword_argument.name":  # a dataclass takes its fields so
+        if role(node) == "keyword_argument.name":  # a dataclass's fields are also its keyword arguments
             call = above(node, "call")
             callee = text(call and call.child_by_field_name("function")).rpartition(".")[2]
             return (
@@ -128,7 +128,7 @@ class Python(Resolver):
         return holder.qualified if holder else ""
 
     def _unresolved(self, source: Source, node: Node) -> bool:
-        """jedi sees neither installed packages nor the type of every value."""
+        """Decides about a name that jedi could not follow, such as a member of a value of unknown type."""
         if statement := above(node, "import_from_statement"):
             module = text(statement.child_by_field_name("module_name"))
             if module.rpartition(".")[2] == PurePosixPath(self.home.path).stem and not self.subject.related_classes:

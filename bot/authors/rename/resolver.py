@@ -50,7 +50,7 @@ class Resolver:
 
     languages: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()  # suffixes of files that can refer to such code, and that the bot cannot parse
-    is_compiled = False  # then a member renamed on a foreign type cannot get past the tests
+    is_compiled = False  # a compiler would catch a member that was renamed on the wrong type
     builtin_members: frozenset[str] = frozenset()
 
     def __init__(self, subject: Subject, sources: list[Source]) -> None:

@@ -64,7 +64,7 @@ def _replaced(source: Source, replacements: list[tuple[Node, str]]) -> str:
 
 
 def _check_free(subject: Subject, source: Source) -> None:
-    """Where the new name is in use already, one meaning would capture the other."""
+    """Refuses a new name that is in use already, since the two could no longer be told apart."""
     home = subject.home
     for definition in subject.index.named(subject.new):
         is_sibling = definition.path.endswith((".go", ".java")) and not definition.owner and not subject.related_classes
@@ -81,7 +81,7 @@ def _check_free(subject: Subject, source: Source) -> None:
 
 
 def _with_probes(edits: list[FileEdit], subject: Subject) -> list[FileEdit]:
-    """Tests must run the renamed code or, if it has no body to run, some function that uses it."""
+    """Marks what tests must run: the renamed function or, for a name without a body, a function that uses it."""
     for number, edit in enumerate(edits):
         old, new = parse(edit.path, edit.before or ""), parse(edit.path, edit.after or "")
         pairs = [

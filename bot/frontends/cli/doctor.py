@@ -47,7 +47,7 @@ def doctor(as_json: bool, **flags: Any) -> int:
 
 
 def _examine(flags: dict[str, Any], terminal: Terminal) -> Iterator[Diagnosis]:
-    """A check that fails does not keep the others from running."""
+    """Runs every check. An error in one becomes its finding, and the others still run."""
     repo = None
     try:
         repo = Repo()

@@ -51,7 +51,7 @@ def check_sandbox(settings: Settings) -> Diagnosis:
 
 
 def suites_of(project: Project) -> list[Suite]:
-    """One file of each kind in each folder is enough to find them all."""
+    """The repository's test suites, found from one file of each kind in each folder."""
     files = map(PurePosixPath, own_files(project.repo, filter(language_of, project.files)))
     samples = {(file.parent, file.suffix): str(file) for file in files}.values()
     suites = filter(None, map(project.suite, samples or ["."]))

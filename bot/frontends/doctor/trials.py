@@ -34,7 +34,7 @@ def _said(text: str, max_tokens: int, **options: Any) -> Request:
 
 
 def _filler(words: int) -> str:
-    """New each time, so that the server's prompt cache cannot shorten the reading."""
+    """Random text for a long prompt, so that the server's prompt cache cannot shorten the reading."""
     return " ".join(random.choices(_FILLER.split(), k=words))
 
 

@@ -90,7 +90,7 @@ def _from_pull(event: str, payload: Mapping[str, Any], api: Api) -> Trigger:
 
 
 def _require_write_access(api: Api, login: str) -> None:
-    """The payload's `author_association` tells of a relationship, not of a permission."""
+    """Asks GitHub for the user's permission. The payload's `author_association` does not imply one."""
     try:
         permission = api.get(f"collaborators/{quote(login, safe='')}/permission")["permission"]
     except ApiError as error:

@@ -61,5 +61,5 @@ def block(text: str, language: str, room: int) -> str:
 
 
 def _short_runs(text: str) -> str:
-    """GitHub's parser counts backticks only up to a point: 80 around a span, and 255 in a fence."""
+    """Breaks up long runs of backticks. GitHub counts at most 80 around a span, and 255 in a fence."""
     return re.sub("`{40}(?=`)", "\\g<0> ", text)

@@ -15,7 +15,7 @@ _DESCRIPTION = (
 
 
 def is_from_fork(pull: Mapping[str, Any]) -> bool:
-    """A deleted fork leaves no repository."""
+    """Whether the head is in another repository, or in none because its fork was deleted."""
     return not pull["head"]["repo"] or pull["head"]["repo"]["id"] != pull["base"]["repo"]["id"]
 
 
@@ -26,7 +26,7 @@ def open_pull_from(api: Api, branch: str) -> Any:
 
 
 def ensure_pull(api: Api, branch: str, base: str) -> int:
-    """Another shard of the same run may have opened it."""
+    """Opens the pull request, unless another shard of the same run has done so."""
     wanted = {"title": "Tested edits from the bot", "body": _DESCRIPTION, "head": branch, "base": base}
     try:
         pull = api.send("POST", "pulls", wanted)

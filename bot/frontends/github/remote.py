@@ -38,7 +38,7 @@ class Remote:
         return commit
 
     def fetch_if_kept(self, commit: str) -> str | None:
-        """After a force-push, a commit may be gone."""
+        """Fetches a commit if the remote still has it. After a force-push, it may be gone."""
         try:
             return self.fetch(commit)
         except GitError:

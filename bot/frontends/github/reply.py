@@ -33,7 +33,7 @@ class ReplyComment:
         self._id = self._api.send("POST", self._new, body)["id"]
 
     def _is_ours(self, comment: Mapping[str, Any]) -> bool:
-        """Anyone can type the marker, and the token could overwrite their comment."""
+        """Whether the bot wrote a comment. The marker alone does not tell, since anyone can type it."""
         if not (comment.get("body") or "").startswith(self._marker.strip()) or not (user := comment["user"]):
             return False
         return bool(user["login"] == self._login if self._login else user["type"] == "Bot")

@@ -34,7 +34,7 @@ class Reporter(Terminal):
         self.update_reply(working=True)
 
     def update_reply(self, *, working: bool) -> None:
-        """A reply that cannot be written is no reason to stop the work."""
+        """Writes the reply as it stands. If GitHub refuses it, the work goes on."""
         try:
             if self._reply:
                 self._reply.write(report(self.outcomes, self.remark, self._job.url, COMMENT_LIMIT, working=working))

@@ -102,7 +102,7 @@ class ActionRun:
                 do_comments(session, tasks, destination)
 
     def _settings(self, repo: Repo, base: str) -> Settings:
-        """A pull request cannot change the settings that it is judged by."""
+        """The settings from the base branch, so that a pull request cannot change those that it is judged by."""
         files = {name: data for name, data in repo.read_all(base, REPOSITORY_FILES).items() if data}
         sandbox = self._flags.get("sandbox") or os.environ.get("BOT_SANDBOX") or "require"
         return load_settings({**self._flags, "sandbox": sandbox}, files)

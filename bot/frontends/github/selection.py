@@ -32,7 +32,7 @@ class Shard:
         return cls(int(match[1]), int(match[2]))
 
     def has(self, path: str) -> bool:
-        """It goes by the path alone, so shards agree even when they start from different commits."""
+        """Whether a task is this shard's. Only its path counts, so shards agree even on different commits."""
         return int.from_bytes(hashlib.sha256(os.fsencode(path)).digest()) % self.count == self.number - 1
 
 

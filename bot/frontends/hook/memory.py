@@ -41,7 +41,7 @@ class Memory:
         self._reminders |= {self._fingerprint(task): "the hook ran out of time on the same input" for task in tasks}
 
     def keep(self, outcomes: Sequence[Outcome]) -> None:
-        """A task that was skipped, say for want of a server, has not had its turn."""
+        """Remembers the outcomes. Skipped tasks are left out, so that they are tried at the next commit."""
         for outcome in outcomes:
             if reminder := _REMINDERS.get(outcome.status):
                 text = reminder.format(id=outcome.task.id, reason=one_line(outcome.reason, 200))

@@ -23,7 +23,7 @@ def marked_files(files: Sequence[str]) -> list[str]:
 
 
 def _git(*arguments: str) -> list[str]:
-    """It inherits git's hook variables, which name the pending commit's index."""
+    """Runs git with the hook's own variables, which name the pending commit's index."""
     done = subprocess.run(["git", "--no-literal-pathspecs", *arguments], capture_output=True)
     if done.returncode > 1:
         reason = os.fsdecode(done.stderr).strip()

@@ -14,7 +14,7 @@ from bot.languages.source import Source, Symbol
 
 class JavaScript(Language):
     def import_of(self, name: str, home: Source, user: Source, files: Collection[str]) -> str | None:
-        """Only between ES modules."""
+        """Imports are written only between ES modules."""
         is_exported = re.match(r"export (?!default)", home.lines[home.symbols[name].line])
         is_module = isinstance(user.language, JavaScript) and re.search(r"(?m)^(?:import|export) ", user.text)
         if not is_exported or not is_module:
@@ -41,7 +41,8 @@ class JavaScript(Language):
             node.child_by_field_name("pattern") or node for node in listed.named_children if not node.is_extra
         ]
         written = [source.text_of(node) for node in (parameters if listed.child_count else [listed])]
-        described = json.dumps({**wishes, "parameters": written, "usesThis": "this" in used})
+        is_method = function.type == "method_definition" or "this" in used
+        described = json.dumps({**wishes, "parameters": written, "isMethod": is_method})
         body = source.text_of(symbol.body)
         inner = f"({source.text_of(listed)})" if not listed.child_count else source.text_of(listed)
         inner = f"{'async ' * ('async' in modifiers)}function {inner} " + (

@@ -45,7 +45,7 @@ def _removal(source: Source, key: str, test: str) -> Splice:
 
 
 def _without_idle_import(text: str) -> str:
-    """The marker may have been the only use of pytest, and a linter would object to what is left."""
+    """Removes `import pytest` if the marker was its only use, since a linter would object to it."""
     if len(re.findall(r"\bpytest\b", text)) > 1:
         return text
     return re.sub(r"(?m)(?:\A|(?<=\n\n))import pytest\n\n|^import pytest\n", "", text)

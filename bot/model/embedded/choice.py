@@ -26,7 +26,7 @@ def is_installed() -> bool:
 
 
 def names_embedded(settings: Settings) -> bool:
-    """A server may call its model by a path, so beside a URL only `hf:` counts."""
+    """Whether the settings name an embedded model. Beside a URL only `hf:` does, since servers use paths as names."""
     is_path = bool(re.match(r"/|~|\.\.?(?:/|$)", settings.model))
     return settings.model.lower().startswith(HUB) or (is_path and not settings.url)
 

@@ -87,7 +87,7 @@ def _download(weights: Weights, progress: Progress) -> None:
 
 
 def _remove_partial_files(folder: Path) -> None:
-    """The hub's client never takes them up again."""
+    """Deletes unfinished downloads, which the hub's client never resumes."""
     for partial in folder.rglob("*.incomplete"):
         partial.unlink()
 
@@ -143,7 +143,7 @@ def _chat_template(source: Path) -> str:
 
 
 def _parameters(file: Path) -> int:
-    """A safetensors file starts with the length of a JSON table of its tensors."""
+    """Counts parameters from the JSON table of tensors at the start of each safetensors file."""
     with file.open("rb") as stream:
         tensors = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))
     return sum(math.prod(tensor["shape"]) for name, tensor in tensors.items() if name != "__metadata__")

@@ -37,7 +37,7 @@ class Worker:
         snapshot_download(name, local_dir=folder, **FILES)  # type: ignore[call-overload]
 
     def quantise(self, source: str, folder: str) -> None:
-        """Five bits need less memory than four, of which mistralrs keeps a second, repacked copy."""
+        """Stores the weights in five bits. Four need more memory, since mistralrs keeps a repacked copy of those."""
         from mistralrs import ModelDType, Runner, Which
 
         which = Which.Plain(model_id=source, write_uqff=f"{folder}/q5k.uqff", dtype=ModelDType.BF16)
@@ -54,7 +54,7 @@ class Worker:
         return len(self._runner.tokenize_text(text, False, None)) if text else 0
 
     def begin(self, messages: list[dict[str, str]], max_tokens: int, temperature: float, schema: Any) -> None:
-        """A chat request, because raw completions neither stream nor stop early."""
+        """Starts a reply. It is a chat request, because raw completions neither stream nor stop early."""
         from mistralrs import ChatCompletionRequest
 
         request = ChatCompletionRequest(
@@ -78,7 +78,7 @@ class Worker:
         return next(self._chunks, None)
 
     def stop(self) -> None:
-        """The engine cancels a reply once nothing holds its stream."""
+        """Cancels the reply, by dropping the last reference to its stream."""
         self._chunks = iter(())
 
 

@@ -29,7 +29,7 @@ class Turn:
         return f"{self.call} gave:\n{self.result.text.rstrip()}"
 
     def summary(self) -> str:
-        """Code writes it, since a model's summary could add what no tool said."""
+        """The turn in one line. Code writes it, since a model's summary could add what no tool said."""
         found = [self.result.read.cite] if self.result.read else [hit.label for hit in self.result.hits]
         return f"{self.call} gave {listing(found) or one_line(self.result.text, 100)}"
 
@@ -71,7 +71,7 @@ class Explorer:
             raise Rejected(f"{error}. {error.hint}") from error
 
     def _story(self, goal: str, turns: list[Turn]) -> str:
-        """Each five turns shrink to a line apiece, and sooner where the window is small."""
+        """The turns so far, for the prompt. After every five, or sooner in a small window, each shrinks to a line."""
         model = self._adviser.model
         for summarised in range(max(0, len(turns) - 1) // SUMMARY_TURNS * SUMMARY_TURNS, len(turns) + 1):
             parts = [*map(Turn.summary, turns[:summarised]), *map(Turn.full, turns[summarised:])]

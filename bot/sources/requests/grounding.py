@@ -148,7 +148,7 @@ def within(definitions: Sequence[Definition], places: Sequence[Place]) -> list[D
 
 
 def located(mention: Mention, places: Sequence[Place]) -> list[Definition]:
-    """A name must exist where the request says that it is."""
+    """A name's definitions in the files that the request names. It is an error if there are none."""
     if found := within(mention.definitions, places):
         return found
     where = listing([place.path for place in places])
@@ -182,7 +182,7 @@ def no_such_file(path: str, index: Index) -> Ungrounded:
 
 
 def require_known(grounded: Grounded, index: Index) -> None:
-    """A name that occurs nowhere is a slip, and guessing what it means would be worse."""
+    """Refuses a request that names something which occurs nowhere in the repository."""
     for word in grounded.unknown:
         owner, _, name = word.rpartition(".")
         is_class = any(definition.kind == "class" for definition in index.named(owner)) if owner else False

@@ -45,7 +45,7 @@ class RequestHandler:
             self._change(task, places)
 
     def answer_comment(self, task: Task) -> None:
-        """The comment stays, since a question changes nothing. A slip in it does not end the run."""
+        """Answers a question in a comment, which stays. A wrong name in it fails this task only."""
         try:
             outcome = Answerer(self._finder).answer(task, [Place(task.path, task.line)])
         except Ungrounded as error:

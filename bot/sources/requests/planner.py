@@ -152,7 +152,7 @@ class Planner:
         return PlanStep(files[0], clause)
 
     def _is_new_file(self, path: str, clause: str) -> bool:
-        """Unless the request says that it is new, a name close to an existing one is a slip."""
+        """Whether a path is a file to create. One close to an existing name is a typo, unless it is called new."""
         names = {known.rpartition("/")[2] for known in self._index.blobs}
         is_slip = difflib.get_close_matches(path.rpartition("/")[2], names, cutoff=0.85)
         return bool(_NEW_FILE.search(clause) or (_CREATES.search(clause) and not is_slip))

@@ -48,7 +48,7 @@ def _candidates(renaming: Renaming, places: Sequence[Place], index: Index) -> li
 
 
 def _is_repetition(definition: Definition) -> bool:
-    """A constructor, or a Rust `impl`, only repeats the name of its type."""
+    """Whether a definition only repeats the name of its type, as a constructor or a Rust `impl` does."""
     is_constructor = definition.owner.rpartition(".")[2] == definition.name and definition.path.endswith(".java")
     return is_constructor or bool(definition.kind == "class" and re.match(r"(?:unsafe )?impl\b", definition.signature))
 
@@ -93,5 +93,5 @@ def _related_classes(member: Definition, index: Index) -> set[str]:
 
 
 def _is_related(other: Definition, home: Definition, index: Index) -> bool:
-    """A class of the same name in another file is another class."""
+    """False for a member of another file's class that only shares its name with the subject's class."""
     return other.owner != home.owner or other.path == home.path or other.path.endswith((".rs", ".pyi"))

@@ -52,7 +52,7 @@ def _loss(goal: Goal, comparison: Comparison, change: Change) -> Unmet | Unknown
 
 
 def _for_plain_todo(answer: Answer, task: Task) -> Answer:
-    """A note to people is committed only on a witness, and held only if it would be committed as an order."""
+    """A plain TODO is committed only on a witness. It is held if an addressed task would be committed, else fails."""
     if isinstance(answer, Met) and answer.change.task != task:
         return Unmet(f"it fixes {listing(answer.witnesses, 1)}, but nothing ties that test to the TODO")
     if isinstance(answer, Met) and not answer.witnesses:

@@ -107,7 +107,7 @@ function* variedArguments(wishes, names, named) {
 function explore(wishes, body, self, args, logger, { count, varied }) {
   const declared = wishes.parameters.filter((text) => !text.startsWith("...")).map((text) => text.match(/^[\w$]+/)?.[0]);
   const names = Array.from({ length: Math.max(declared.length, args.length) }, (_, index) => declared[index] ?? `#${index}`);
-  const named = Object.fromEntries([...(wishes.usesThis ? [["this", self]] : []), ...args.map((arg, i) => [names[i], arg])]);
+  const named = Object.fromEntries([...(wishes.isMethod ? [["this", self]] : []), ...args.map((arg, i) => [names[i], arg])]);
   const given = stateOf(named);
   const tryWith = (values, isVaried) => {
     const change = changes(given, stateOf(values));

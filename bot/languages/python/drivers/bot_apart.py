@@ -46,7 +46,7 @@ def _disarm() -> None:
 
 
 def _let_go_of_files() -> None:
-    """The tests' own files and connections stay as they are."""
+    """Detaches this process from the tests' open files and connections, so that it cannot disturb them."""
     nothing = os.open(os.devnull, os.O_RDWR)
     for name in os.listdir("/dev/fd"):
         with contextlib.suppress(OSError):

@@ -55,7 +55,7 @@ def _is_deliberate(error: BaseException, function: Callable[..., Any]) -> bool:
 
 
 def _result(value: Any) -> Any:
-    """What a coroutine gives if it never has to wait."""
+    """A call's result. A coroutine is run to its end, if it never has to wait."""
     if not inspect.iscoroutine(value):
         return value
     try:

@@ -107,7 +107,7 @@ def cloned(value: Any, depth: int = 0) -> Any:
 
 
 def described(value: Any, depth: int = 0, *, consume: bool = False) -> str:
-    """An iterator is read only if it may be consumed."""
+    """A value as text that is the same in each run. An iterator is read only if it may be consumed."""
     if depth > MAX_DEPTH:
         return "..."
     if isinstance(value, (int, float)) and not isinstance(value, (bool, enum.Enum)):
