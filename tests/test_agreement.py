@@ -60,6 +60,14 @@ def test_the_second_sample_starts_with_the_task_as_a_comment_that_is_not_kept(gr
     assert green.read("stats.py") == "def mean(values):\n" + RIGHT
 
 
+def test_a_task_with_several_parts_needs_three_samples_and_one_is_led_by_its_last_part(green, server):
+    green.commit({"stats.py": SOURCE.replace("an empty list", "an empty list, and keep the rest")})
+    server.say(RIGHT, ALSO_RIGHT, WHOLE)
+    task = green.apply().task
+    assert (task["status"], task["attempts"]) == ("committed", 3)
+    assert server.prompts[1] == server.prompts[0] + "\n    # keep the rest"
+
+
 def test_without_a_sandbox_made_up_arguments_can_touch_no_file(green, server, tmp_path):
     precious = tmp_path / "precious"
     precious.write_text("kept")

@@ -55,6 +55,14 @@ def test_an_asynchronous_method_is_seen_to_change_its_object(attempt):
     )
 
 
+def test_a_callback_is_made_to_fail_with_the_code_that_the_task_names(attempt):
+    source = "// bot: return 0 on ENOENT\nexport function load(read) {\n  return read();\n}\n"
+    reply = 'try {\n  return read();\n} catch (e) {\n  if (e.code === "ENOENT") return 0;\n  throw e;\n}'
+    task = attempt(source, "m.load(() => 1)", reply)
+    assert task["status"] == "committed"
+    assert task["calls"] == ["load([function that throws ENOENT]): raised Error, now returns 0"]
+
+
 def test_a_new_option_is_tried(attempt):
     source = "// bot: add a `scale` option\nexport function size(n) {\n  return n;\n}\n"
     task = attempt(source, "m.size(3)", "function size(n, { scale = 1 } = {}) {\n  return n * scale;\n}")

@@ -12,8 +12,9 @@ from bot.languages.layout import indent_unit
 from bot.model.client import Model
 from bot.model.server import Message, Request
 
-# Prefilled beyond the target's start, to steer the reply at no cost in cache: the task as a comment, or an assignment.
-Lead = Literal["comment", "result"]
+# Prefilled beyond the target's start, to steer the reply at no cost in cache: the task or its last part as a comment,
+# or an assignment.
+Lead = Literal["comment", "last part", "result"]
 NEW_CODE_TOKENS = 300  # room for a reply beyond the size of the target
 LEAST_NEW_TOKENS = 100
 
@@ -89,7 +90,8 @@ def _with_lead(start: str, task: Task, target: Target, lead: Lead | None) -> str
     source, symbol = target.source, target.symbol
     if not lead or not symbol or not source.language or not start:
         return start
-    comment = f"{source.language.line_comment} {one_line(task.text, 200)}"
+    wish = task.clues.last_part if lead == "last part" else task.text
+    comment = f"{source.language.line_comment} {one_line(wish, 200)}"
     indent = indentation(source.lines[symbol.line])
     if "\n" not in start or start.endswith("("):  # the signature is still to come
         fence, _, code = start.partition("\n")

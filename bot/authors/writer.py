@@ -55,6 +55,8 @@ class EditWriter:
         diff = profile.asks_for_diffs and (not self._may_drop_diffs or bool(target.code.strip()))
         can_lead = self._continues and has_place_for_lead(task, target)
         style = style_for(target, feedback, diff=diff, is_steered=profile.steers_retries, can_lead=can_lead)
+        if style.lead == "comment" and task.clues.last_part and not style.free_signature:
+            style = replace(style, lead="last part")  # the other samples tend to do only the first
         if profile.steers_retries:
             return replace(style, prefill=profile.prefills, room=self._room)
         room = max(self._room, NEW_CODE_TOKENS) * profile.reply_room

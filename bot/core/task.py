@@ -42,6 +42,7 @@ class Clues:
     exceptions: tuple[str, ...] = ()  # all that it names
     names: tuple[str, ...] = ()  # words that are written as code
     words: tuple[str, ...] = ()  # all its words, in order
+    last_part: str = ""  # its last clause, if it has several
     is_about_wording: bool = False  # of an error, so that another message is other behaviour
     additions: tuple[tuple[str, str], ...] = ()  # what the code must gain: a name for it, and a pattern
 

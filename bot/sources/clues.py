@@ -19,6 +19,7 @@ _RETURNS = (
 _RAISES = r"\b(?i:raise|throw) (?:an? )?(?:new )?`?([A-Z]\w*[a-z]\w*)"
 _NEGATED = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bno longer|\bthan|\bif|\bwhen|\bwould|\bto)(?: \w+){0,2} $")
 _NAME = r"(?<=`)[\w.]+(?=[`(])|\b\w+_\w+|\b[a-z]+[A-Z]\w*|(?<=\w\.)[a-z_]\w+"
+_BETWEEN_PARTS = r"(?:\b(?:and|but|then)|[;.])\s+(?=\w+\s)"
 _NEW_PARAMETER = r"`(\w+)` (?:argument|parameter|option|flag)\b"
 
 
@@ -29,6 +30,7 @@ def clues_in(text: str) -> Clues:
     )
     others = (m for m in re.finditer(_VALUE, text, re.ASCII) if not any(m.end() == order.end() for order in returns))
     values = {repr(value): value for value in [*map(_value, others), *re.findall(_SIGN, text)]}
+    parts = re.split(_BETWEEN_PARTS, text)
     ordered = tuple(match[1] for match in raises)
     additions = [(name, rf"\b{name}\b") for name in re.findall(rf"(?i)\b(?:an?|new|optional) {_NEW_PARAMETER}", text)]
     return Clues(
@@ -38,6 +40,7 @@ def clues_in(text: str) -> Clues:
         exceptions=(*ordered, *re.findall(r"\b[A-Z]\w+(?:Error|Exception)\b", text, re.ASCII)),
         names=tuple(re.findall(_NAME, text)),
         words=tuple(dict.fromkeys(re.findall(r"\w+", text))),
+        last_part=parts[-1] if len(parts) > 1 else "",
         is_about_wording=bool(re.search(r"(?i)\b(?:message|wording|(?:in|to) the (?:error|exception))\b", text)),
         additions=tuple(additions),
     )

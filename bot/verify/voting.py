@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bot.verify.behaviour import Behaviour
 
 LEAD = 2
+LEAD_FOR_SEVERAL_PARTS = 3  # samples often agree by leaving out the same part
 
 
 @dataclass(frozen=True)
@@ -14,11 +15,12 @@ class Tally:
     doubt: str  # why that is not enough; empty if it is
 
 
-def count_votes(samples: Sequence[Behaviour]) -> Tally:
-    """The samples that behave alike must lead by two over any that change the behaviour in another way."""
+def count_votes(samples: Sequence[Behaviour], lead: int = LEAD) -> Tally:
+    """The samples that behave alike must have a lead over any that change the behaviour in another way."""
     disputes = [[None if one is other else one.disagreement(other) for other in samples] for one in samples]
     support = [row.count(None) for row in disputes]
     leader = support.index(max(support))
     rivals = [(support[index], dispute) for index, dispute in enumerate(disputes[leader]) if dispute]
-    strength, dispute = max(rivals, key=lambda rival: rival[0], default=(0, "only one changes the behaviour"))
-    return Tally(leader, "" if support[leader] - strength >= LEAD else dispute)
+    alone = "only one changes the behaviour" if len(samples) == 1 else f"a task with several parts needs {lead}"
+    strength, dispute = max(rivals, key=lambda rival: rival[0], default=(0, alone))
+    return Tally(leader, "" if support[leader] - strength >= lead else dispute)

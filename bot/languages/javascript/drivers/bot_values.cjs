@@ -34,6 +34,14 @@ function cloned(value, copies = new Map()) {
   return copy;
 }
 
+// A callback that fails with an error code.
+function throwing(code) {
+  const fail = () => {
+    throw Object.assign(new Error(code), { code });
+  };
+  return Object.defineProperty(fail, "name", { value: `that throws ${code}` });
+}
+
 // Values of the same type: those that the task has `named`, and others at the edges.
 function* variations(value, named, words, depth = 0) {
   const near = named.filter((number) => typeof number === "number").flatMap((number) => [number, number + 1, number - 1]);
@@ -54,6 +62,8 @@ function* variations(value, named, words, depth = 0) {
       yield* [mark, mark + value, value + mark, value.replace(mark, () => mark + mark)];
   } else if (types.isDate(value)) {
     yield* [-400, -200, -1, 1, 2, 3, 30, 200].map((days) => new value.constructor(value.getTime() + days * 864e5));
+  } else if (typeof value === "function") {
+    yield* ["EIO", ...words.filter((word) => /^E[A-Z_]{2,}$/.test(word))].map(throwing);
   } else if (depth >= 3) return;
   else if (Array.isArray(value)) {
     const repeated = (size) => (value.length ? Array.from({ length: size }, (_, index) => value[index % value.length]) : []);
