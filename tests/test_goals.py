@@ -118,6 +118,25 @@ def test_text_is_not_shown_where_tests_can_see_secrets(attempt, empty, monkeypat
     assert task["status"] == "committed" and task["calls"] and "hunter" not in f"{task} {empty.git('log')}".lower()
 
 
+TAPE = "class Tape:\n    def __init__(self):\n        self.cuts, self.marks, self.length = [4], set(), 4\n\n"
+
+
+def test_samples_that_crash_on_an_empty_list_that_worked_do_not_count(attempt):
+    head, body = "    def undo(self):\n", "        cut = self.cuts.pop() if self.cuts else None\n"
+    source = f"{TAPE}{head}        # bot: shorten the tape too\n{body}        return cut\n"
+    [task] = attempt(
+        source, ["assert Tape().undo() == 4"], f"{head}{body}        self.length -= cut\n        return cut\n"
+    )
+    assert task["status"] == "held" and "breaks undo() with self.cuts=[]: returned None, now raises" in task["reason"]
+
+
+def test_a_collection_is_made_to_hold_the_argument(attempt):
+    head = "    def visit(self, name):\n"
+    source = f"{TAPE}{head}        # bot: forget its mark\n        return name\n"
+    [task] = attempt(source, ["Tape().visit('a')"], f"{head}        self.marks.discard(name)\n        return name\n")
+    assert task["status"] == "committed" and "visit('a') with self.marks={'a'}" in task["calls"][0]
+
+
 CACHE = """from collections import OrderedDict
 
 

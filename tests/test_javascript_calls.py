@@ -63,6 +63,12 @@ def test_a_callback_is_made_to_fail_with_the_code_that_the_task_names(attempt):
     assert task["calls"] == ["load([function that throws ENOENT]): raised Error, now returns 0"]
 
 
+def test_a_collection_is_made_to_hold_the_argument(attempt):
+    source = "export class Door {\n  open = new Set();\n  shut(n) {\n    // bot: forget it\n    return n;\n  }\n}\n"
+    task = attempt(source, "new m.Door().shut(2)", "shut(n) {\n  this.open.delete(n);\n  return n;\n}")
+    assert task["status"] == "committed" and "shut(2) with this.open=Set([2])" in task["calls"][0]
+
+
 def test_a_new_option_is_tried(attempt):
     source = "// bot: add a `scale` option\nexport function size(n) {\n  return n;\n}\n"
     task = attempt(source, "m.size(3)", "function size(n, { scale = 1 } = {}) {\n  return n * scale;\n}")

@@ -106,6 +106,18 @@ class Behaviour:
         """A call that now meets a name which does not exist."""
         return next((pair for pair in self.changed if pair.after.raised in _BROKEN), None)
 
+    @property
+    def crashes_on_empty(self) -> Pair | None:
+        """A call with an empty list or string that worked, and now crashes. Other made-up values may be invalid."""
+
+        def has_empty(call: Call) -> bool:
+            return bool({"[]", "''", '""'} & {*call.arguments, *(part.partition("=")[2] for part in call.setting)})
+
+        worked = (pair for pair in self.changed if pair.before and not pair.before.raised and not pair.after.new)
+        return next(
+            (p for p in worked if p.after.crashed and has_empty(p.after) and not self.is_ordered(p.after)), None
+        )
+
     def is_ordered(self, call: Call) -> bool:
         """Whether a call returns or raises what the task says to."""
         if call.raised:

@@ -90,6 +90,8 @@ class ChangeBehaviour(PassTests):
 def _doubt(behaviour: Behaviour) -> str | None:
     if not behaviour.changed:
         return "on every call that was tried, it behaves as the old code did"
+    if crash := behaviour.crashes_on_empty:
+        return f"it breaks {crash}"
     ordered = listing([*behaviour.clues.raises, *map(repr, behaviour.clues.results)])
     return None if behaviour.wanted else f"no changed call gives {ordered or 'more than a crash or a reworded error'}"
 

@@ -4,7 +4,7 @@ const { AsyncLocalStorage } = require("node:async_hooks");
 const fs = require("node:fs");
 const { format, types } = require("node:util");
 const vm = require("node:vm");
-const { cloned, described, isRecord, variations } = require("./bot_values.cjs");
+const { cloned, described, holding, isRecord, variations } = require("./bot_values.cjs");
 
 const [MAX_CALLS, MAX_VARIED, CALL_MS, VARYING_MS] = [60, 6, 500, 700];
 const ENGINE_ERROR = /Cannot |is not (a |defined|iterable)|Assignment to|Invalid |Maximum call|of empty array/;
@@ -27,7 +27,8 @@ function forbid(owner, isHarmless = () => false, names = Object.keys(owner)) {
 forbid(process, undefined, ["exit", "abort", "kill", "chdir"]);
 if (!BOT_SANDBOXED) {
   const reads = (name, [, flags]) =>
-    /^(read|[lf]?stat|exists|access|realpath|close|opendir)/.test(name) || (/^open/.test(name) && (flags || "r") === "r");
+    /^(read|[lf]?stat|exists|access|realpath|close|opendir)/.test(name) ||
+    (/^open/.test(name) && (flags || "r") === "r");
   for (const files of [fs, fs.promises]) forbid(files, reads);
   forbid(require("node:child_process"));
   forbid(require("node:net").Socket.prototype, undefined, ["connect", "write"]);
@@ -46,7 +47,10 @@ function stateOf(named) {
 }
 
 const changes = (before, after) =>
-  Object.keys(after).sort().filter((path) => before[path] !== after[path]).map((path) => `${path}=${after[path]}`);
+  Object.keys(after)
+    .sort()
+    .filter((path) => before[path] !== after[path])
+    .map((path) => `${path}=${after[path]}`);
 
 // The keys that a parameter is destructured into.
 const optionsOf = (wishes, index) => wishes.parameters[index]?.match(/(?<=^\{.*)(?<=[{,]\s*)[\w$]+/gs) ?? [];
@@ -60,7 +64,11 @@ function attempt(wishes, body, names, named, logger, entry) {
     const declared = optionsOf(wishes, names.indexOf(name)).includes(key) ? key : name;
     return !/^(this$|#)/.test(declared) && !wishes.old_names.includes(declared);
   };
-  Object.assign(entry, { state, arguments: args.map((value) => described(value)), new: Object.keys(state).filter(isNew) });
+  Object.assign(entry, {
+    state,
+    arguments: args.map((value) => described(value)),
+    new: Object.keys(state).filter(isNew),
+  });
   const finish = (outcome) => {
     const effects = [...changes(state, stateOf(named)), ...output.map((line) => `output=${described(line)}`)];
     const line = `${JSON.stringify({ ...entry, ...outcome, effects })}\n`;
@@ -95,24 +103,48 @@ function* variedArguments(wishes, names, named) {
   const queues = [...new Set([...Object.keys(named), ...names])].map((name) => {
     const options = optionsOf(wishes, names.indexOf(name));
     const unset = options.filter((key) => named[name]?.[key] === undefined);
-    const others = named[name] == null ? (options.length ? [] : guesses) : [...variations(named[name], wishes.values, wishes.words)];
+    const others =
+      named[name] == null ? (options.length ? [] : guesses) : [...variations(named[name], wishes.values, wishes.words)];
     const withOptions = unset.flatMap((key) => guesses.map((guess) => ({ ...named[name], [key]: guess })));
     return [...withOptions, ...others].map((other) => ({ [name]: other }));
   });
-  const alike = names.flatMap((a, i) => names.slice(i + 1).filter((b) => b in named && typeof named[a] === typeof named[b]).map((b) => [a, b]));
+  const alike = names.flatMap((a, i) =>
+    names
+      .slice(i + 1)
+      .filter((b) => b in named && typeof named[a] === typeof named[b])
+      .map((b) => [a, b]),
+  );
   queues.push(alike.slice(0, 3).flatMap(([a, b]) => [{ [a]: named[b] }, { [a]: named[b], [b]: named[a] }])); // equal, and exchanged
-  for (let turn = 0; queues.some((queue) => turn < queue.length); turn++) yield* queues.flatMap((queue) => queue[turn] ?? []);
+  const items = Object.values(named).filter((value) => ["string", "number"].includes(typeof value));
+  for (const [name, value] of Object.entries(named))
+    queues.push(items.slice(0, 2).flatMap((item) => [...holding(value, item)].map((fuller) => ({ [name]: fuller }))));
+  for (let turn = 0; queues.some((queue) => turn < queue.length); turn++)
+    yield* queues.flatMap((queue) => queue[turn] ?? []);
 }
 
 function explore(wishes, body, self, args, logger, { count, varied }) {
-  const declared = wishes.parameters.filter((text) => !text.startsWith("...")).map((text) => text.match(/^[\w$]+/)?.[0]);
-  const names = Array.from({ length: Math.max(declared.length, args.length) }, (_, index) => declared[index] ?? `#${index}`);
-  const named = Object.fromEntries([...(wishes.isMethod ? [["this", self]] : []), ...args.map((arg, i) => [names[i], arg])]);
+  const declared = wishes.parameters
+    .filter((text) => !text.startsWith("..."))
+    .map((text) => text.match(/^[\w$]+/)?.[0]);
+  const names = Array.from(
+    { length: Math.max(declared.length, args.length) },
+    (_, index) => declared[index] ?? `#${index}`,
+  );
+  const named = Object.fromEntries([
+    ...(wishes.isMethod ? [["this", self]] : []),
+    ...args.map((arg, i) => [names[i], arg]),
+  ]);
   const given = stateOf(named);
   const tryWith = (values, isVaried) => {
     const change = changes(given, stateOf(values));
     const [place, setting] = [`${count} ${isVaried} ${change}`, change.filter((part) => part.startsWith("this."))];
-    attempt(wishes, body, names, values, logger, { function: wishes.name, test: "", is_varied: isVaried, place, setting });
+    attempt(wishes, body, names, values, logger, {
+      function: wishes.name,
+      test: "",
+      is_varied: isVaried,
+      place,
+      setting,
+    });
     return values;
   };
   const left = tryWith(cloned(named), false);
@@ -120,7 +152,8 @@ function explore(wishes, body, self, args, logger, { count, varied }) {
   varied.add(JSON.stringify(given));
   tryWith(cloned(left), true); // once more, on what the first call left
   const until = now() + VARYING_MS;
-  for (const change of variedArguments(wishes, names, named)) if (now() < until) tryWith(cloned({ ...named, ...change }), true);
+  for (const change of variedArguments(wishes, names, named))
+    if (now() < until) tryWith(cloned({ ...named, ...change }), true);
 }
 
 let isBusy = false;

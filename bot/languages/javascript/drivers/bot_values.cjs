@@ -8,7 +8,11 @@ const hasPrivateFields = (value) => /this\.#|PrivateField|__private/.test(String
 const copied = (value, properties) => Object.assign(Object.create(Object.getPrototypeOf(value)), value, properties);
 
 function described(value, depth = 0) {
-  const list = (items, show = (item) => described(item, depth + 1)) => [...items].slice(0, MAX_SIZE + 1).map(show).join(", ");
+  const list = (items, show = (item) => described(item, depth + 1)) =>
+    [...items]
+      .slice(0, MAX_SIZE + 1)
+      .map(show)
+      .join(", ");
   if (typeof value === "string") return JSON.stringify(value);
   if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(10)));
   if (typeof value === "function") return `[function ${value.name}]`;
@@ -44,7 +48,9 @@ function throwing(code) {
 
 // Values of the same type: those that the task has `named`, and others at the edges.
 function* variations(value, named, words, depth = 0) {
-  const near = named.filter((number) => typeof number === "number").flatMap((number) => [number, number + 1, number - 1]);
+  const near = named
+    .filter((number) => typeof number === "number")
+    .flatMap((number) => [number, number + 1, number - 1]);
   const sizes = near.filter((size) => Number.isInteger(size) && size > 3 && size <= MAX_SIZE);
   if (named.includes(null) && depth < 3) yield* [null, undefined];
   if (typeof value === "boolean") yield !value;
@@ -66,18 +72,38 @@ function* variations(value, named, words, depth = 0) {
     yield* ["EIO", ...words.filter((word) => /^E[A-Z_]{2,}$/.test(word))].map(throwing);
   } else if (depth >= 3) return;
   else if (Array.isArray(value)) {
-    const repeated = (size) => (value.length ? Array.from({ length: size }, (_, index) => value[index % value.length]) : []);
-    yield* [[], value.slice(0, 1), value.slice(0, 2), ...[3, value.length * 2, ...sizes].map(repeated), [...value].reverse()];
+    const repeated = (size) =>
+      value.length ? Array.from({ length: size }, (_, index) => value[index % value.length]) : [];
+    yield* [
+      [],
+      value.slice(0, 1),
+      value.slice(0, 2),
+      ...[3, value.length * 2, ...sizes].map(repeated),
+      [...value].reverse(),
+    ];
     if (value.some(Array.isArray)) yield [value];
-    if (value.length && depth < 2) for (const first of variations(value[0], named, words, depth + 1)) yield [first, ...value.slice(1)];
+    if (value.length && depth < 2)
+      for (const first of variations(value[0], named, words, depth + 1)) yield [first, ...value.slice(1)];
   } else if (types.isMap(value) || types.isSet(value)) yield new value.constructor();
   else if (isRecord(value) && !hasPrivateFields(value)) {
     const keys = Object.keys(value).sort((one, other) => words.includes(other) - words.includes(one));
     for (const key of keys.slice(0, MAX_PROPERTIES)) {
       for (const other of variations(value[key], named, words, depth + 1)) yield copied(value, { [key]: other });
-      if (value.constructor?.name === "Object") yield Object.fromEntries(Object.entries(value).filter(([name]) => name !== key));
+      if (value.constructor?.name === "Object")
+        yield Object.fromEntries(Object.entries(value).filter(([name]) => name !== key));
     }
   }
 }
 
-module.exports = { cloned, described, isRecord, variations };
+// Copies of an array or set that also hold `item`, or of an object that has it in one of its own.
+function* holding(value, item, depth = 0) {
+  if (Array.isArray(value) || types.isSet(value)) {
+    const fits = [...value].every((other) => typeof other === typeof item && other !== item);
+    if (fits) yield Array.isArray(value) ? [...value, item] : new value.constructor([...value, item]);
+  } else if (!depth && isRecord(value) && !hasPrivateFields(value)) {
+    for (const key of Object.keys(value).slice(0, MAX_PROPERTIES))
+      for (const fuller of holding(value[key], item, 1)) yield copied(value, { [key]: fuller });
+  }
+}
+
+module.exports = { cloned, described, holding, isRecord, variations };

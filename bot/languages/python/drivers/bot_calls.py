@@ -20,7 +20,7 @@ from typing import Any
 
 from bot_apart import apart
 from bot_record import NOTES, note, running
-from bot_values import attributes, cloned, described, variations
+from bot_values import attributes, cloned, described, holding, variations
 
 MAX_CALLS, MAX_VARIED = 60, 6  # how many of the tests' calls are noted, and how many of those are varied
 CALL_SECONDS, VARYING_SECONDS = 0.5, 0.7
@@ -106,6 +106,10 @@ def _variations(call: inspect.BoundArguments, values: list[Any], words: list[str
         queues.append([{name: other} for other in others])
     alike = [(a, b) for a, b in itertools.combinations(call.arguments.items(), 2) if type(a[1]) is type(b[1])][:3]
     queues.append([pair for (a, x), (b, y) in alike for pair in ({a: y}, {a: y, b: x})])  # equal, and exchanged
+    items = [value for value in call.arguments.values() if type(value) in (str, int)][:2]
+    queues.append(
+        [{name: fuller} for item in items for name, value in call.arguments.items() for fuller in holding(value, item)]
+    )
     return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*queues)))
 
 

@@ -85,6 +85,15 @@ def attributes(value: Any) -> dict[str, Any]:
     return {} if type(value).__module__ in ("pathlib", "logging") else found
 
 
+def holding(value: Any, item: Any) -> Iterator[Any]:
+    """Copies of a list or set that also hold `item`, or of an object that has it in one of its own."""
+    if type(value) in (list, set) and all(type(other) is type(item) for other in value) and item not in value:
+        yield type(value)([*value, item])
+    for name, part in list(attributes(value).items())[:MAX_ATTRIBUTES]:
+        if type(part) in (list, set):
+            yield from (_with(value, {name: fuller}) for fuller in holding(part, item))
+
+
 def _with(value: Any, parts: dict[str, Any]) -> Any:
     varied = copy.copy(value)
     for name, part in parts.items():
