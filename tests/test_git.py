@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from bot.core.change import FileEdit
+from bot.edit.uncommitted import dropped_line
 from tests.checkout import RIGHT, RIGHT_LINE, SOLVED, STUB, TESTS, Checkout
 from tests.test_reply import slug
 
@@ -62,6 +64,21 @@ def test_an_uncommitted_line_in_the_target_is_not_dropped(repo):
     ran = repo.apply()
     assert ran.task["status"] == "held" and "debugging = True" in ran.task["reason"] and repo.read("words.py") == mine
     assert repo.bot("accept", ran.task["id"]).code == 0 and repo.read("words.py") == SOLVED
+
+
+@pytest.mark.parametrize(
+    ("mine", "edited", "is_lost"),
+    [
+        ("limit = 86400", "limit = 100", True),
+        ("limit = 86400", "limit = 86401", True),
+        ("limit = 86400", "limit = 86400 * 2", False),
+        ("limit = 100", "limit = 200", False),
+        ("limit = 100 * 100", "limit = 100 * 2", True),
+    ],
+)
+def test_a_changed_line_must_keep_what_the_user_typed_into_it(mine, edited, is_lost):
+    committed, before, after = (f"def f():\n    {line}\n    return limit\n" for line in ("limit = 100", mine, edited))
+    assert dropped_line(FileEdit("m.py", before, after), committed.encode()) == (mine if is_lost else None)
 
 
 def test_a_repository_without_commits(empty):

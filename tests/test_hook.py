@@ -124,6 +124,14 @@ def test_the_plain_hook_leaves_unstaged_work_on_the_same_lines(staged):
     assert (ran.code, staged.read("words.py")) == (0, mine) and "bot accept" in ran.out
 
 
+def test_a_staged_line_is_not_dropped(staged):
+    staged.git("commit", "-qm", "Add the stub", "--no-verify")
+    mine = STUB.replace("    raise", "    debugging = True\n    raise")
+    stage(staged, {"words.py": mine})
+    ran = commit(staged)
+    assert (ran.code, staged.read("words.py")) == (0, mine) and "debugging = True" in ran.out
+
+
 def test_a_failed_task_is_tried_again_only_when_its_input_changes(staged, server, monkeypatch):
     monkeypatch.setenv("BOT_ATTEMPTS", "1")
     server.say(WRONG)

@@ -372,3 +372,29 @@ def test_apply_in_a_compiled_language_commits_on_a_witness_and_else_holds(empty,
     empty.commit({path: done.replace("{\n", "{\n    // bot: round up\n", 1)})
     task = empty.apply().task
     assert (task["status"], task["attempts"]) == ("held", 1) and "cannot be observed" in task["reason"]
+
+
+DJANGO = {
+    "manage.py": "import os, sys\nos.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\n"
+    "from django.core.management import execute_from_command_line\nexecute_from_command_line(sys.argv)\n",
+    "settings.py": "SECRET_KEY = 'x'\nINSTALLED_APPS = ['shop']\n"
+    "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'db'}}\n",
+    "shop/__init__.py": "",
+    "shop/words.py": STUB,
+    "shop/tests.py": "from django.test import TestCase\nfrom shop.words import slug\n\n\nclass Words(TestCase):\n"
+    "    def test_slug(self):\n        self.assertEqual(slug('A b'), 'a-b')\n",
+}
+
+
+@pytest.mark.parametrize(("folder", "flags"), [("", ()), ("site/", ()), ("", ("--test-cmd", "./manage.py test"))])
+def test_django_runs_its_own_tests(empty, server, folder, flags):
+    empty.commit({folder + path: text for path, text in DJANGO.items()})
+    server.say(WRONG, RIGHT)
+    task = empty.apply(*flags).task
+    assert (task["status"], task["evidence"], task["attempts"]) == ("committed", "witnessed", 2), task
+    assert "shop.tests.Words.test_slug" in task["reason"]
+
+
+def test_a_django_project_that_configures_pytest_keeps_it(empty):
+    empty.commit(DJANGO | {"pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = settings\n"})
+    assert "pytest" in prepared(empty, "shop/words.py")[1].suites[0].command.split()

@@ -9,7 +9,7 @@ import pytest
 
 from bot.core.deadline import NEVER
 from bot.core.process import Limits, run_limited
-from tests.checkout import RIGHT, TESTS
+from tests.checkout import RIGHT, TESTS, WRONG
 from tests.conftest import needs_sandbox
 
 
@@ -96,3 +96,40 @@ def test_limits_end_the_whole_process_group(tmp_path):
     assert (
         "output limit" in run_limited(["yes"], tmp_path, os.environ, Limits(60, 100, NEVER), tmp_path / "log").exceeded
     )
+
+
+LARGE = "x" * 6_000_000
+
+
+@pytest.mark.parametrize("path", ["dev [1].db", "data/deep/dev.db"])
+def test_without_a_sandbox_tests_write_to_a_fresh_copy_of_large_ignored_data(repo, server, path):
+    repo.write({".git/info/exclude": "*.db\n", path: LARGE})
+    with_test(repo, f"assert os.path.getsize({path!r}) == 6_000_000\nopen({path!r}, 'w').close()")
+    repo.hook("pre-commit", f"test -s '{path}' && : > '{path}'")
+    server.say(RIGHT)
+    assert repo.apply("--sandbox", "off").task["status"] == "committed"
+    assert repo.read(path) == LARGE
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+def test_secrets_are_withheld_at_any_depth_unless_named(repo, server, sandbox):
+    inside = {"a/.env": "secret", "b/.aws/config": "secret", "notes": "open", "test.pem": "open"}
+    files = {f"{folder}/{name}": text for folder in ("small", "big") for name, text in inside.items()}
+    repo.write(files | {".git/info/exclude": "small/\nbig/\n", "big/rows": LARGE})
+    with_test(repo, f"assert subprocess.run(['cat', *{list(files)}], capture_output=True).stdout == b'open' * 4")
+    server.say(RIGHT)
+    task = repo.apply("--sandbox", sandbox, "--test-reads", "small/test.pem,big/test.pem").task
+    assert task["status"] == "committed", task
+
+
+def test_a_passed_value_reaches_no_prompt_record_or_message(repo, server, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "Sesame" + "-opens" * 10 + "-Caves")
+    test = "@pytest.mark.parametrize('t', [os.environ['API_TOKEN']])\ndef test_slug(t):\n"
+    test += "    same = slug(t + ' b') == t.lower() + '-b'\n    assert same or t == 'other'\n"
+    repo.commit({"test_words.py": f"import os, pytest\nfrom words import slug\n\n\n{test}"})
+    server.say(WRONG, RIGHT)
+    ran = repo.apply("--pass-env", "API_TOKEN")
+    assert ran.task["evidence"] == "witnessed" and "test_slug[${API_TOKEN}]" in repo.git("log", "-1")
+    records = [path.read_text() for path in (repo.root / ".git/bot").rglob("*.json")]
+    told = f"{ran} {server.prompts} {records} {repo.git('log')}"
+    assert records and "Sesame" not in told and "Caves" not in told

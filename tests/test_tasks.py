@@ -1,10 +1,13 @@
 """Which comments are tasks, what they aim at, and what is left when they go."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.index.locate import locate, without_task
+from bot.index.markers import ANY_GREP
 from bot.languages.registry import parse
 from bot.sources.comments import tasks_in
 from tests.editing import target_of
@@ -205,3 +208,7 @@ def test_list_skips_what_is_not_the_users_source(empty):
     assert "big.py is over 2 MB" in ran.err
     assert len(empty.bot("list", "--json", "--since", "HEAD").tasks) == 2
     assert empty.bot("list", "--json", "ü.py:3", cwd="sub dir").task["text"] == "a"
+
+
+def test_the_search_for_markers_uses_no_escape_that_macos_lacks():
+    assert set(re.findall(r"\\(.)", ANY_GREP)) <= set("()?")

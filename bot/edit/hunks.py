@@ -14,7 +14,7 @@ Hunk = list[tuple[str, str]]  # a sign (" ", "-" or "+") and a line
 _FILE_HEADER = re.compile(r"^--- +(\S.*)\n\+\+\+ +(\S.*)\n", re.MULTILINE)
 _PREAMBLE = re.compile(r"diff --git |index [0-9a-f]+\.\.|\\ No newline|\*\*\* (?:Begin|End|Update) ")
 _SEARCH_REPLACE = re.compile(r"^<{5,} ?SEARCH.*\n((?:.*\n)*?)={5,}[ \t]*\n((?:.*\n)*?)>{5,} ?REPLACE", re.MULTILINE)
-_TASK_COMMENT = re.compile(rf"\s*(?:#|//|/\*).*(?:todo|fixme|{ADDRESSED_GREP})", re.IGNORECASE)
+_TASK_COMMENT = re.compile(rf"\s*(?:#|//|/\*).*(?<!\w)(?:todo|fixme|{ADDRESSED_GREP})", re.IGNORECASE)
 
 
 def read_hunks(block: str, path: str) -> list[Hunk]:

@@ -61,6 +61,16 @@ class Destination(Protocol):
         """Raises `Undeliverable`, and then has changed nothing."""
 
 
+def keep_uncommitted_lines(repo: Repo, edits: Sequence[FileEdit]) -> None:
+    """Raises `Undeliverable` if an edit drops or reverts a line that the user has not committed."""
+    if not (head := repo.head()):
+        return
+    committed = repo.read_all(head, [edit.path for edit in edits])
+    for edit in edits:
+        if line := dropped_line(edit, committed[edit.path]):
+            raise Undeliverable(f"the edit would drop a line that you have not committed: `{one_line(line, 80)}`")
+
+
 class DryRun:
     def __init__(self, tree: str) -> None:
         self.tree = tree
@@ -116,8 +126,8 @@ class Branch:
     def deliver(self, approved: Approved) -> Delivery:
         if Position.of(self.repo) != self._position:
             raise BranchMoved
-        if self._guards_lines and self._position.commit:
-            self._keep_uncommitted_lines(approved.comparison, self._position.commit)
+        if self._guards_lines:
+            keep_uncommitted_lines(self.repo, approved.comparison.edits)
         try:
             delivery = self._commit(self._on_head(approved))
         except Rejected as obstacle:
@@ -125,12 +135,6 @@ class Branch:
             delivery = WorkingTree(self.repo, self.tree, reason).deliver(approved)
         self.tree = snapshot(self.repo)
         return delivery
-
-    def _keep_uncommitted_lines(self, comparison: Comparison, head: str) -> None:
-        committed = self.repo.read_all(head, [edit.path for edit in comparison.edits])
-        for edit in comparison.edits:
-            if line := dropped_line(edit, committed[edit.path]):
-                raise Undeliverable(f"the edit would drop a line that you have not committed: `{one_line(line, 80)}`")
 
     def _on_head(self, approved: Approved) -> Approved:
         """Raises `Rejected` if the changes do not verify there."""

@@ -9,7 +9,8 @@ from bot.core.errors import Undeliverable
 from bot.core.text import one_line
 from bot.git.repo import Repo, nul_split
 from bot.git.state import temporary_folder
-from bot.verify.environment import users_environment
+from bot.verify.environment import IN_SCRATCH, users_environment
+from bot.verify.project import RUNNERS
 from bot.verify.scratch import Scratch
 
 
@@ -25,11 +26,11 @@ class Hooks:
         return [name for name in names if os.access(self._folder / name, os.X_OK)]
 
     def _run(self, name: str, folder: Path, *arguments: str) -> str | None:
-        """The hook's output if it fails. BOT_RUNNING keeps the bot's own hook quiet."""
+        """The hook's output if it fails."""
         done = subprocess.run(
             ["/bin/sh", "-c", '"$0" "$@"', str(self._folder / name), *arguments],
             cwd=folder,
-            env=users_environment() | {"BOT_RUNNING": "1", "GIT_EDITOR": ":"},
+            env=users_environment() | IN_SCRATCH | {"GIT_EDITOR": ":"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -56,7 +57,9 @@ class Hooks:
     def _check_out(self, tree: str) -> None:
         repo, scratch = self._repo, self._scratch
         scratch.check_out(tree)
-        scratch.link(scratch.copy_ignored())
+        # A copy of the user's build products would later pass for the scratch checkout's own.
+        built = [pattern for runner in RUNNERS for pattern in runner.caches]
+        scratch.provide({path: large for path, large in scratch.copy_ignored().items() if Path(path).name not in built})
         scratch.join_repository()
         # A hook's own configuration may not be committed yet.
         for path in nul_split(repo.raw("ls-files", "-z", "--cached", "--others", "--directory", "--exclude-standard")):

@@ -2,8 +2,8 @@
 
 import re
 
-# For `git grep -i -E`: a file without a match holds no such task.
-ADDRESSED_GREP = r"\(\s*@?bot\s*(\)|）)|（\s*@?bot|\bbot\s*(:|：)|@bot\b|\bai(!|\?|！|？)"
+# For `git grep -i -E`: a file without a match holds no such task. On macOS that knows neither \b nor \s.
+ADDRESSED_GREP = "bot( |\t|\u3000)*(:|：|\\)|）)|@bot|ai(!|\\?|！|？)"
 ANY_GREP = rf"todo|fixme|{ADDRESSED_GREP}"
 
 _WORD = r"@?(?:TODO|FIXME)(?![A-Za-z0-9_])"

@@ -16,6 +16,8 @@ _HARMLESS = re.compile(
     r"|JAVA_HOME|M2_HOME|MAVEN_HOME|DOTNET_ROOT|GEM_(?:HOME|PATH)|CC|CXX|CFLAGS|PKG_CONFIG_PATH|SDKROOT"
 )
 _NEVER = {"BOT_API_KEY", "GITHUB_TOKEN", "GH_TOKEN"}
+# BOT_RUNNING keeps the bot's own hook quiet. `uv run` would point the user's `.venv` at the scratch checkout.
+IN_SCRATCH = {"BOT_RUNNING": "1", "UV_NO_SYNC": "1"}
 
 
 def users_environment() -> dict[str, str]:
@@ -32,12 +34,18 @@ def users_environment() -> dict[str, str]:
     return env
 
 
-def test_environment(passed: Sequence[str]) -> dict[str, str]:
-    """`passed` names further variables, and may use `*`."""
-    env = {
+def passed_variables(patterns: Sequence[str]) -> dict[str, str]:
+    """The variables that tests get only because `pass_env` names them. A pattern may use `*`."""
+    return {
         name: value
-        for name, value in users_environment().items()
-        if _HARMLESS.fullmatch(name) or (name not in _NEVER and any(fnmatch.fnmatchcase(name, p) for p in passed))
+        for name, value in os.environ.items()
+        if name not in _NEVER and not _HARMLESS.fullmatch(name)
+        if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
     }
+
+
+def test_environment(passed: Sequence[str]) -> dict[str, str]:
+    env = {name: value for name, value in users_environment().items() if _HARMLESS.fullmatch(name)}
     # Without bytecode, a same-size edit in the same second cannot run as its predecessor.
-    return env | {"PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1", "TERM": "dumb", "BOT_RUNNING": "1"}
+    own = {"PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1", "TERM": "dumb"}
+    return env | passed_variables(passed) | own | IN_SCRATCH

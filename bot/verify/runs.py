@@ -25,10 +25,13 @@ from bot.languages.registry import DRIVER_FOLDERS
 from bot.languages.report import COMMAND, EXAMPLE, Report, Result
 from bot.languages.runner import Order, Runner
 from bot.verify.baselines import Baselines
+from bot.verify.environment import passed_variables
+from bot.verify.ignored import remove
 from bot.verify.installed import fingerprint, writable_spots
 from bot.verify.project import Project, Suite
+from bot.verify.redaction import Redactor
 from bot.verify.sandbox import Sandbox, SandboxPolicy, find_sandbox, toolchain_paths
-from bot.verify.scratch import Scratch, remove_folder
+from bot.verify.scratch import Scratch
 
 KEPT_OUTPUT = 20_000
 EXAMPLE_SECONDS = 20
@@ -63,6 +66,8 @@ class TreeRunner:
         self._baselines = Baselines(project.repo)
         self._recalled: dict[tuple[Suite, str], Report | None] = {}
         self._conditions: dict[Suite, str] = {}
+        self._withheld: set[str] = set()
+        self._redactor = Redactor(passed_variables(settings.pass_env))
 
     @cached_property
     def scratch(self) -> Scratch:
@@ -131,7 +136,8 @@ class TreeRunner:
         return report
 
     def _run_suite(self, suite: Suite, run: Run, seconds: float) -> Report:
-        only = [test.removeprefix(suite.folder) for test in run.only if not test.endswith(COMMAND)]
+        named = map(self._redactor.revealed, run.only)
+        only = [test.removeprefix(suite.folder) for test in named if not test.endswith(COMMAND)]
         report, finished = self._execute(suite, replace(run, only=tuple(only)), seconds)
         if finished.code in (126, 127) and report is None:
             raise BotError(
@@ -173,7 +179,8 @@ class TreeRunner:
             problem = f"the tests went over {finished.exceeded}{problem.removeprefix('the tests stopped early')}"
         output = (report and report.output) or finished.output
         notes = tuple(_read_notes(self._notes))
-        return Report(tests, problem, output[-KEPT_OUTPUT:], finished.seconds, finished.touched, notes)
+        report = Report(tests, problem, output[-KEPT_OUTPUT:], finished.seconds, finished.touched, notes)
+        return self._redactor.report(report)
 
     @property
     def _notes(self) -> Path:
@@ -196,7 +203,7 @@ class TreeRunner:
         scratch.check_out(run.tree, caches)
         shared = scratch.copy_ignored(caches) | scratch.isolate_repository()
         temporary = scratch.home / "tmp"
-        remove_folder(temporary)
+        remove(temporary)
         folders = (temporary / "run", scratch.home / "cache", scratch.root / suite.folder)
         place = root / suite.folder if self.sandbox else None
         order = Order(*folders, run.only, run.fail_fast, examples, place, run.variants)
@@ -218,7 +225,7 @@ class TreeRunner:
             if self.sandbox:
                 command = self.sandbox.wrap(command, self._policy(suite, order, env, shared, spots))
             else:
-                scratch.link(shared)
+                self._note_withheld(scratch.provide(shared))
             finished = run_limited(command, order.cwd, env, limits, temporary / "output")
         self.seconds += finished.seconds
         if self.sandbox and self.sandbox.failed_to_start(finished.output):
@@ -232,6 +239,11 @@ class TreeRunner:
                     file.unlink()
         return suite.runner.read(order, finished), replace(finished, touched=touched)
 
+    def _note_withheld(self, paths: Sequence[str]) -> None:
+        for path in sorted(set(paths) - self._withheld):
+            self._progress.note(f"tests do not get {path}, which is too large to copy; test_reads copies it anyway")
+        self._withheld.update(paths)
+
     def _policy(
         self, suite: Suite, order: Order, env: dict[str, str], shared: dict[str, Path], spots: dict[str, Path]
     ) -> SandboxPolicy:
@@ -242,6 +254,9 @@ class TreeRunner:
         writable |= {repo.root / path: own for path, own in spots.items()}
         read_only = {repo.root / path: original for path, original in shared.items()}
         emptied = [] if repo.common_dir.is_relative_to(repo.root) else [repo.common_dir]
+        secrets = [secret for secret in self.scratch.secrets_in(shared) if secret.exists() and not secret.is_symlink()]
+        emptied += filter(Path.is_dir, secrets)
+        read_only |= dict.fromkeys(filter(Path.is_file, secrets), Path(os.devnull))
         temporary = self.scratch.home / "tmp" / "hidden"
         return SandboxPolicy(repo.root / suite.folder, readable, writable, read_only, emptied, temporary)
 

@@ -4,33 +4,18 @@ import hashlib
 import os
 import re
 import shutil
-import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 from bot.core.settings import cache_folder
 from bot.git.repo import GitError, Repo, nul_split, run_git
 from bot.git.trees import ignored_paths
+from bot.verify.ignored import Ignored, mirror, remove, survey
 from bot.verify.installed import link_modules
 
-COPIED_FILES, COPIED_BYTES = (200, 5_000_000)  # smaller ignored things are copied, so that tests may write to them
-_NOT_NEEDED = re.compile(r"__pycache__|.*\.py[co]|\.\w*_cache|\.hypothesis|\.coverage.*|\.tox|\.nox|\.DS_Store")
-_SECRET = re.compile(
-    r"\.env(?:rc|\..*)?|.*\.(?:env|pem|key|p12|tfvars|tfstate)|\.(?:netrc|npmrc|pypirc|aws|ssh)|id_[a-z0-9]+"
-    r"|\.?(?:secrets?|credentials?)(?:\.(?:json|ya?ml|toml|txt))?",
-    re.IGNORECASE,
-)
 _PLAIN = ("core.sparseCheckout", "core.fsmonitor", "core.splitIndex", "core.ignoreStat", "submodule.recurse")
-
-
-def remove_folder(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():  # tests leave read-only folders
-        subprocess.run(["chmod", "-R", "u+rwX", str(folder)], capture_output=True)
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Scratch:
@@ -38,7 +23,7 @@ class Scratch:
 
     def __init__(self, repo: Repo, readable: Sequence[str] = ()) -> None:
         self.repo = repo
-        self._readable = {os.path.normpath(path) for path in readable}
+        self._readable = {repo.root / os.path.normpath(path) for path in readable}
         checkouts = cache_folder().resolve() / "checkouts"
         self.home = checkouts / hashlib.sha256(os.fsencode(repo.git_dir)).hexdigest()[:16]
         self.root = self.home / "tree" / (repo.root.name or "root")
@@ -48,7 +33,7 @@ class Scratch:
         for owner in checkouts.glob("*/owner"):
             with suppress(FileNotFoundError):
                 if (path := owner.read_bytes()) and not os.path.exists(path):
-                    remove_folder(owner.parent)
+                    remove(owner.parent)
         for lock in self._git_dir.glob("*.lock"):  # of a killed run; this one holds the bot's own lock
             lock.unlink()
 
@@ -63,11 +48,13 @@ class Scratch:
         (self._git_dir / "commondir").write_bytes(os.fsencode(self.repo.common_dir) + b"\n")
         head = self.repo.branch()
         (self._git_dir / "HEAD").write_bytes(os.fsencode(f"ref: {head}\n" if head else f"{self.repo.head()}\n"))
-        self._remove_dot_git()
+        remove(self.root / ".git")
+        # Large copies stay from run to run, since bringing them up to date costs less than making them.
+        kept = [*caches, *(re.sub(r"[][*?\\ ]", r"\\\g<0>", f"/{path}") for path in self._large_data(caches))]
         try:
-            self._fill(self.root, self._git_dir, self.repo.root, tree, caches)
+            self._fill(self.root, self._git_dir, self.repo.root, tree, kept)
         except GitError:  # whatever a test or a crash has left, start afresh
-            remove_folder(self.root)
+            remove(self.root)
             for index in self._git_dir.glob("index*"):
                 index.unlink()
             self._fill(self.root, self._git_dir, self.repo.root, tree, caches)
@@ -84,13 +71,6 @@ class Scratch:
                 if details.startswith("160000") and (original / path / ".git").exists():
                     module = os.fsdecode(run_git(original / path, "rev-parse", "--absolute-git-dir")).strip()
                     self._fill(folder / path, Path(module), original / path, details.split()[1], caches)
-
-    def _remove_dot_git(self) -> None:
-        dot_git = self.root / ".git"
-        if dot_git.is_dir() and not dot_git.is_symlink():
-            remove_folder(dot_git)
-        else:
-            dot_git.unlink(missing_ok=True)
 
     def join_repository(self) -> None:
         """For the user's hooks, which should see the real configuration and branch."""
@@ -113,43 +93,54 @@ class Scratch:
         return {".git/borrowed": self.repo.common_dir / "objects"}
 
     @cached_property
-    def _ignored(self) -> dict[str, bool]:
-        """The ignored things that tests may need, and whether each is small."""
+    def _ignored(self) -> dict[str, Ignored]:
+        """The ignored things that tests may need."""
+        paths = (path for path in ignored_paths(self.repo) if not self.home.is_relative_to(self.repo.root / path))
+        return {path: found for path in paths if (found := survey(self.repo.root / path, self._readable))}
+
+    def _needed(self, caches: Sequence[str]) -> dict[str, Ignored]:
+        """Build caches are left out, since the scratch checkout has its own."""
+        return {path: found for path, found in self._ignored.items() if not any(map(Path(path).match, caches))}
+
+    def _large_data(self, caches: Sequence[str]) -> dict[str, Ignored]:
         return {
-            path: _is_small(self.repo.root / path)
-            for path in ignored_paths(self.repo)
-            if not _NOT_NEEDED.fullmatch(name := os.path.basename(path))
-            if path in self._readable or not _SECRET.fullmatch(name) or (self.repo.root / path / "pyvenv.cfg").exists()
-            if not self.home.is_relative_to(self.repo.root / path)
+            path: found for path, found in self._needed(caches).items() if found.can_be_copied and not found.is_small
         }
 
     def needed_ignored(self, caches: Sequence[str]) -> list[Path]:
-        """The user's ignored things that tests get. Build caches are the scratch checkout's own."""
-        return [self.repo.root / path for path in self._ignored if not any(map(Path(path).match, caches))]
+        return [found.original for found in self._needed(caches).values()]
 
     def copy_ignored(self, caches: Sequence[str] = ()) -> dict[str, Path]:
-        """Copies the small ignored things. Returns the large ones, such as `.venv`, to be mounted or linked."""
-        large = {}
-        for original in self.needed_ignored(caches):
-            path = str(original.relative_to(self.repo.root))
+        """Copies the small ignored things. Returns the large ones, such as `.venv`, to be mounted or provided."""
+        large, kept = {}, self._large_data(caches)
+        for path, found in self._needed(caches).items():
             copy = self.root / path
-            if os.path.lexists(copy) or not copy.parent.is_dir() or not original.exists():
+            if (os.path.lexists(copy) and path not in kept) or not copy.parent.is_dir() or not found.original.exists():
                 continue
-            if not self._ignored[path]:
-                large[path] = original.resolve()
-            elif original.is_dir():
-                with suppress(shutil.Error):  # sockets and the like
-                    shutil.copytree(original, copy, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
-            elif original.is_file():
-                shutil.copy2(original, copy)
+            if found.is_small:
+                mirror(found.original, copy, found.secrets)
+            else:
+                large[path] = found.original.resolve()
         return large
 
-    def link(self, shared: dict[str, Path]) -> None:
-        for path, original in shared.items():
+    def secrets_in(self, large: Iterable[str]) -> list[Path]:
+        """What a sandbox must cover up if it mounts these."""
+        return [secret for path in large if path in self._ignored for secret in self._ignored[path].secrets]
+
+    def provide(self, large: Mapping[str, Path]) -> list[str]:
+        """Where nothing can be mounted: links dependencies and copies data. Returns what is too large for that."""
+        withheld = []
+        for path, original in large.items():
+            found = self._ignored.get(path)
             if Path(path).name == "node_modules":
                 link_modules(original, self.root / path)
-            else:
+            elif not found or found.is_installed:
                 (self.root / path).symlink_to(original)
+            elif found.can_be_copied:
+                mirror(found.original, self.root / path, found.secrets)
+            else:
+                withheld.append(path)
+        return withheld
 
     def stamps(self, paths: Iterable[str] = ()) -> dict[str, tuple[int, int]]:
         """For these files, or all tracked ones, something that changes at each write, even one that is undone."""
@@ -164,10 +155,3 @@ class Scratch:
 def _git(folder: Path, git_dir: Path, index: Path, *arguments: str) -> bytes:
     env = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(index)}
     return run_git(folder, *(word for name in _PLAIN for word in ("-c", f"{name}=false")), *arguments, env=env)
-
-
-def _is_small(path: Path) -> bool:
-    if path.name == "node_modules" or (path / "pyvenv.cfg").exists():
-        return False
-    files = list(islice(path.rglob("*"), COPIED_FILES + 1)) if path.is_dir() else [path]
-    return len(files) <= COPIED_FILES and sum(file.lstat().st_size for file in files) <= COPIED_BYTES

@@ -12,7 +12,7 @@ import psutil
 from bot.core.errors import Rejected, Undeliverable
 from bot.core.settings import cache_folder
 from bot.edit.trees import edited_tree
-from bot.engine.delivery import Delivery, WorkingTree
+from bot.engine.delivery import Delivery, WorkingTree, keep_uncommitted_lines
 from bot.engine.landing import plan
 from bot.engine.policy import Approved
 from bot.git.repo import GitError, Repo
@@ -24,6 +24,7 @@ class BesideUnstagedWork(WorkingTree):
     def deliver(self, approved: Approved) -> Delivery:
         if self._collides(approved.comparison):
             raise Undeliverable("it is verified, but your unstaged changes are too near")
+        keep_uncommitted_lines(self.repo, approved.comparison.edits)
         return super().deliver(approved)
 
     def _collides(self, comparison: Comparison) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from bot.core.text import Splice, indentation, spliced, words
 from bot.languages.base import Codebase, Language, import_statements
 from bot.languages.python import examples, imports, mutations, names, syntax, xfail
-from bot.languages.python.runners import Pytest, Unittest
+from bot.languages.python.runners import Django, Pytest, Unittest
 from bot.languages.report import Report
 from bot.languages.runner import Package
 from bot.languages.source import Source, Symbol
@@ -123,5 +123,5 @@ PYTHON = Python(
     redefinition_replaces=True,
     resolves_names=True,
     result_assignment="result =",
-    runners=(Pytest(), Unittest()),
+    runners=(Django(), Pytest(), Unittest()),
 )

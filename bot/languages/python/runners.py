@@ -1,4 +1,4 @@
-"""pytest and unittest, through the scripts in `drivers`."""
+"""pytest, unittest and Django's runner, through the scripts in `drivers`."""
 
 import json
 import re
@@ -15,6 +15,9 @@ from bot.languages.runner import Launch, Order, Package, Runner
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
 _TEST_MODULE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test|conftest)\.py$|(?:^|/)tests?/.*\.py$")
 _UNITTEST = re.compile(r"-m\s+unittest\b")
+_MANAGE = re.compile(r"(\S*python[\d.]*['\"]? +(?:-\w+ +)*)?((?:\S*/)?manage\.py +test\b)")
+_NEEDS_PYTEST = r"(?m)^(?:import pytest|from pytest|def test_)"
+_PYTEST_DJANGO = r"(?s)\[(?:tool[.:])?pytest.*(?:DJANGO_SETTINGS_MODULE|--ds\b)"
 _SEVERITY: tuple[TestStatus, ...] = get_args(TestStatus)
 _NO_TESTS = 5  # the exit code of pytest, and of unittest since Python 3.12
 _LEAST = Result(_SEVERITY[0])
@@ -77,7 +80,7 @@ class Unittest(Driven):
         modules = [path for path in _test_modules(package) if PurePosixPath(path).name != "__init__.py"]
         if not modules or not (interpreter := package.interpreter()):
             return None
-        if any(package.mentions(path, r"(?m)^(?:import pytest|from pytest|def test_)") for path in modules):
+        if any(package.mentions(path, _NEEDS_PYTEST) for path in modules):
             raise BotError(
                 f"the tests need pytest, and the project's Python, {interpreter.executable}, lacks it",
                 "Install the project's test dependencies (`uv sync`, `pip install pytest`), or set --test-cmd.",
@@ -95,3 +98,22 @@ class Unittest(Driven):
 
     def launch(self, command: str, order: Order) -> Launch:
         return super().launch(_UNITTEST.sub("-m bot_unittest", command), order)
+
+
+class Django(Driven):
+    """Django's own runner finds `tests.py`, and sets up the settings and databases, which pytest alone does not."""
+
+    def detect(self, package: Package) -> str | None:
+        if not package.mentions("manage.py", "django") or not (interpreter := package.interpreter()):
+            return None
+        modules = [path for path in package.files if _TEST_MODULE.search(path)]
+        configures_pytest = any(package.mentions(name, _PYTEST_DJANGO) for name in _PROJECT_FILES)
+        if not modules or configures_pytest or any(package.mentions(path, _NEEDS_PYTEST) for path in modules):
+            return None
+        return f"{shlex.quote(str(interpreter.executable))} manage.py test --noinput"
+
+    def recognises(self, command: str) -> bool:
+        return bool(_MANAGE.search(command))
+
+    def launch(self, command: str, order: Order) -> Launch:
+        return super().launch(_MANAGE.sub(lambda m: f"{m[1] or 'python '}-m bot_django {m[2]}", command), order)

@@ -64,6 +64,7 @@ class Runner(unittest.TextTestRunner):
 
     def run(self, test: Any) -> Any:
         only = set(order()["only"])
+        self.resultclass = Result  # Django may have asked for another
         self.failfast = order()["fail_fast"]
         test = unittest.TestSuite(case for case in _cases(test) if case.id() in only) if only else test
         if order()["variants"]:
