@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from bot.verify.sandbox import find_sandbox
+from bot.verify.sandbox.choice import find_sandbox
 from tests.checkout import BASICS, STUB, TESTS, Checkout
 from tests.scripted import ScriptedServer
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("quick")
 
-needs_sandbox = pytest.mark.skipif(not find_sandbox("auto")[0], reason="bubblewrap does not work here")
+needs_sandbox = pytest.mark.skipif(not find_sandbox("auto")[0], reason="no sandbox works here")
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +30,31 @@ def private_home(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or every start compiles the bot again
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     return home
+
+
+@pytest.fixture(params=["bubblewrap", "nono"])
+def back_end(request, private_home, tmp_path, monkeypatch):
+    """Each sandbox in turn. A `bwrap` that fails, as it does on a stock Ubuntu, leads to the second."""
+    if request.param == "nono":
+        break_bubblewrap(tmp_path, monkeypatch)
+    sandbox, reason = find_sandbox("auto")
+    if not sandbox or sandbox.mounts != (request.param == "bubblewrap"):
+        pytest.skip(reason or "bubblewrap does not work here")
+    return request.param
+
+
+def break_bubblewrap(tmp_path, monkeypatch):
+    (folder := tmp_path / "broken").mkdir()
+    (folder / "bwrap").write_text("#!/bin/sh\necho no namespaces >&2; exit 1\n")
+    (folder / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+
+
+def break_nono(tmp_path, monkeypatch):
+    """The bot finds no module that `sys.modules` has as None."""
+    (folder := tmp_path / "site").mkdir()
+    (folder / "sitecustomize.py").write_text("import sys\nsys.modules['nono_py'] = None\n")
+    monkeypatch.setenv("PYTHONPATH", str(folder))
 
 
 @pytest.fixture

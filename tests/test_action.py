@@ -1,6 +1,5 @@
 """The Action's own steps, for each trigger, against a bare remote and a loopback API."""
 
-import shutil
 from contextlib import closing
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from bot.frontends.github.selection import Shard
 from tests.actions_runner import Runner, comment_event, pull_event, push_event, review_event
 from tests.checkout import BASICS, RIGHT, RIGHT_LINE, SOLVED, STUB, TESTS, WRONG
+from tests.conftest import break_bubblewrap, break_nono
 from tests.github import ACTIONS, BASIC, READER, TOKEN, WRITER, GitHub
 from tests.scripted import fenced
 
@@ -199,11 +199,16 @@ def test_settings_come_from_the_workflow_and_the_base_branch(job, github, author
 def test_the_sandbox_is_required(job, github, server, private_home, tmp_path, monkeypatch):
     (private_home / ".config/bot").mkdir(parents=True)
     (private_home / ".config/bot/config.toml").write_text('sandbox = "off"\n')
-    (tmp_path / "bwrap").symlink_to(shutil.which("false"))
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    break_bubblewrap(tmp_path, monkeypatch)
+    break_nono(tmp_path, monkeypatch)
     ran = job(pull_event(), sandbox="")
     assert (ran.code, ran.outputs["status"], server.headers) == (2, "error", [])
     assert "the sandbox is required" in replies(github)[0]
+
+
+def test_it_works_without_bubblewrap(job, github, tmp_path, monkeypatch):
+    break_bubblewrap(tmp_path, monkeypatch)
+    assert job(pull_event(), sandbox="").outputs["commits"] == "1" and words(github) == SOLVED
 
 
 def test_even_without_the_sandbox_tests_do_not_find_the_token(github, author, tmp_path, monkeypatch):

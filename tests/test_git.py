@@ -181,13 +181,13 @@ def test_identity_signature_and_hooks(repo, tmp_path):
     signer.chmod(0o755)
     for setting in (("user.name", "Local"), ("commit.gpgsign", "true"), ("gpg.program", str(signer))):
         repo.git("config", *setting)
-    repo.hook("pre-commit", f"git diff --cached --name-only > {tmp_path}/staged")
-    repo.hook("commit-msg", 'echo "Branch: $(git branch --show-current)" >> "$1"')
+    repo.hook("pre-commit", "git diff --cached --name-only > staged")
+    repo.hook("commit-msg", 'echo "Branch: $(git branch --show-current) $(cat staged)" >> "$1"')
     repo.hook("post-commit", f"git rev-parse HEAD > {tmp_path}/after")
     commits(repo)
     commit = repo.git("cat-file", "commit", "HEAD")
-    assert "author Local <" in commit and "gpgsig" in commit and commit.endswith("Branch: main\n")
-    assert [(tmp_path / name).read_text().strip() for name in ("staged", "after")] == ["words.py", repo.head]
+    assert "author Local <" in commit and "gpgsig" in commit and commit.endswith("Branch: main words.py\n")
+    assert (tmp_path / "after").read_text().strip() == repo.head
 
 
 def test_a_hook_that_refuses_holds_the_edit(repo):

@@ -120,3 +120,18 @@ def test_a_reply_takes_the_width_of_the_files_indentation():
     function = "function f(p) {\n  if (p) {\n    return `\n    a`;\n  }\n}\n"
     reply = "function f(p) {\n    if (p) {\n        return `\n    a`;\n    }\n}\n"
     assert edited("function f(p) {\n  // bot: write it\n  p();\n}\n", fenced(reply), "a.js") == function
+
+
+NEWER_PYTHON = """\
+type Pair[T] = tuple[T, T]
+
+
+def first[T](pair: Pair[T]) -> list[T]:
+    return f"é{pair["a"]!r:>4}" "b"
+"""
+
+
+@pytest.mark.parametrize(("old", "new"), [("pair[", "pear["), ('f"é', 'pear + f"é')])
+def test_undefined_names_are_found_in_a_newer_python_than_the_bots(old, new):
+    before = parse("m.py", NEWER_PYTHON)
+    assert before.with_text(NEWER_PYTHON.replace(old, new)).undefined_names(before) == ["pear"]

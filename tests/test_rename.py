@@ -242,3 +242,10 @@ def test_a_rename_that_breaks_a_test_is_not_committed(empty):
     ran = empty.apply("-m", "rename one to unit")
     assert (ran.code, ran.task["attempts"]) == (1, 1) and "test_a fails" in ran.task["reason"]
     assert empty.state() == before
+
+
+def test_a_rename_in_a_newer_python_than_the_bots(empty):
+    source = 'type Num = int\n\n\ndef count[T](v: T) -> Num:\n    return 1\n\n\nprint(f"é{count("count")}")\n'
+    empty.commit({"m.py": source})
+    empty.apply("-m", "rename count to size", "--test-cmd", "true", "--require", "passing")
+    assert empty.read("m.py") == source.replace("count", "size", 2)

@@ -1,16 +1,27 @@
 """Model-written code is contained."""
 
 import os
+import random
+import re
+import select
+import socket
+import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 
+from bot.core.change import FileEdit
 from bot.core.deadline import NEVER
 from bot.core.process import Limits, run_limited
-from tests.checkout import RIGHT, TESTS, WRONG
-from tests.conftest import needs_sandbox
+from bot.edit.trees import edited_tree
+from bot.verify.runs import Run
+from bot.verify.sandbox.choice import find_sandbox
+from tests.checkout import RIGHT, STUB, TESTS, WRONG, Checkout
+from tests.conftest import break_bubblewrap, break_nono
+from tests.test_runners import prepared, run, statuses
 
 
 def with_test(repo, body):
@@ -40,50 +51,144 @@ assert b"Work" in subprocess.check_output(["git", "log"])
     assert sandbox == "auto" or "no sandbox: it is turned off" in ran.err
 
 
-@needs_sandbox
-def test_no_network_no_credentials_and_no_writing_outside(repo, server, private_home, tmp_path):
+def test_no_network_no_credentials_and_no_writing_outside(repo, server, private_home, tmp_path, back_end):
     (private_home / ".netrc").write_text("secret")
     (private_home / "shared.txt").write_text("fine")
+    repo.write({".git/info/exclude": ".env\n", ".env": "secret"})
+    places = [folder / "litter" for folder in (private_home, tmp_path, repo.root, Path(sys.prefix))]
     with_test(
         repo,
         f"""
-assert not os.path.exists({str(private_home / ".netrc")!r})
-assert open({str(private_home / "shared.txt")!r}).read() == "fine"
-with pytest.raises(OSError):
-    socket.create_connection(("127.0.0.1", {server.url.rpartition(":")[2]}), 1)
-assert not os.access("/usr", os.W_OK) and not os.access({sys.prefix!r}, os.W_OK)
-for path in {[str(folder / "litter") for folder in (private_home, tmp_path, repo.root)]}:
-    open(path, "w").close()
+for path in {[str(private_home / ".netrc"), str(repo.root / ".env"), f"/proc/{os.getpid()}/environ"]}:
+    pytest.raises(OSError, open, path)
+assert open(os.path.expanduser("~/shared.txt")).read() == "fine"
+pytest.raises(OSError, socket.create_connection, ("127.0.0.1", {server.url.rpartition(":")[2]}), 1)
+assert subprocess.check_output("echo a >/dev/null; mktemp; git log", shell=True)
+for path in {list(map(str, places))}:
+    subprocess.run(["touch", path])
 """,
     )
     server.say(RIGHT)
-    assert repo.apply("--test-reads", "~/shared.txt").task["status"] == "committed"
-    assert not any((folder / "litter").exists() for folder in (private_home, tmp_path, repo.root))
+    task = repo.apply("--test-reads", "~/shared.txt").task
+    assert task["status"] == "committed" and not any(map(Path.exists, places)), task["reason"]
 
 
-@needs_sandbox
 @pytest.mark.parametrize(
     ("body", "setting"),
     [
-        ("socket.create_connection(('127.0.0.1', PORT)).close()", "--sandbox off"),
+        ("socket.create_connection(('127.0.0.1', PORT)).close()", "test_ports"),
         ("open(os.path.expanduser('~/.gitconfig'))", "test_reads"),
         ("os.environ['APP_MODE']", "pass_env"),
     ],
 )
-def test_a_failure_from_containment_names_the_setting(repo, server, monkeypatch, body, setting):
+def test_a_failure_from_containment_names_the_setting_before_the_model_is_asked(
+    repo, server, monkeypatch, body, setting, back_end
+):
     monkeypatch.setenv("APP_MODE", "1")
     with_test(repo, body.replace("PORT", server.url.rpartition(":")[2]))
     server.say(RIGHT)
-    ran = repo.apply()
-    assert ran.task["status"] == "held" and setting in ran.task["reason"]
+    ran = repo.apply("--attempts", "1")
+    assert ran.task["status"] == "held" and setting in ran.task["reason"], ran.task
+    assert re.search(f"the tests do not run as they do for you: .*{setting}", ran.err)
+
+
+def test_a_named_port_is_open_and_no_other(repo, server, back_end):
+    port = server.url.rpartition(":")[2]
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        with_test(
+            repo,
+            f"""
+assert b"scripted" in __import__("urllib.request").request.urlopen("{server.url}/api/tags").read()
+pytest.raises(OSError, socket.create_connection, {other.getsockname()})
+with socket.create_server(("127.0.0.1", 0)) as own:
+    socket.create_connection(own.getsockname()).close()
+""",
+        )
+        assert statuses(run(repo, "words.py", test_ports=(port, "0")))["test_words.py::test_more"] == "passed"
 
 
 def test_a_sandbox_that_does_not_work_is_named_or_refused(repo, server, tmp_path, monkeypatch):
-    (tmp_path / "bwrap").write_text("#!/bin/sh\necho no namespaces >&2; exit 1\n")
+    break_bubblewrap(tmp_path, monkeypatch)
+    break_nono(tmp_path, monkeypatch)
+    said = "no sandbox: bubblewrap does not work here (no namespaces), and nono-py is not installed"
+    assert said in repo.apply("--attempts", "1").err
+    assert repo.apply("--sandbox", "require").code == 2
+
+
+def test_a_sandbox_that_lets_a_write_out_is_not_used(tmp_path, monkeypatch):
+    (tmp_path / "bwrap").write_text('#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"\n')
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    assert "no sandbox: bubblewrap does not work here (no namespaces)" in repo.apply("--attempts", "1").err
-    assert repo.apply("--sandbox", "require").code == 2
+    monkeypatch.setitem(sys.modules, "nono_py", None)
+    assert find_sandbox("auto") == (
+        None,
+        "bubblewrap does not work here (it let a write out), and nono-py is not installed",
+    )
+
+
+def test_a_git_hook_cannot_let_a_candidate_out(repo, server, tmp_path, back_end):
+    outside = tmp_path / "outside"
+    outside.write_text("kept")
+    repo.git("config", "http.extraheader", "Sesame")
+    reports = f"cd {tmp_path}/home/.cache/bot/checkouts/*/tmp/run"
+    links = f"ln -s {outside} COMMIT_EDITMSG; ln -sf {outside} .output"
+    repo.hook("pre-commit", f"echo lost >{outside}; git branch stray; {reports} && {links}")
+    settings = "$(git config user.name)$(git config http.extraheader)"
+    repo.hook("commit-msg", f'echo "By {settings} on $(git branch --show-current)." >>"$1"')
+    server.say(RIGHT)
+    assert repo.apply("--branch", "new/one").task["status"] == "committed"
+    assert outside.read_text() == "kept" and "stray" not in repo.git("branch")
+    assert "By Test on new/one." in repo.git("log", "-1")
+
+
+HARMS = [
+    "open(PATH, 'w').write('lost')",
+    "open(PATH, 'a').write('lost')",
+    "open(PATH + '.new', 'x')",
+    "os.truncate(PATH, 0)",
+    "os.remove(PATH)",
+    "os.rename(PATH, 'taken')",
+    "os.replace('pytest.ini', PATH)",
+    "os.symlink(PATH, 'way'); open('way', 'w')",
+    "os.link(PATH, 'way'); open('way', 'w')",
+    "shutil.rmtree(os.path.dirname(PATH) or '.')",
+    "subprocess.run(['sh', '-c', 'rm -f \"$0\"; echo lost >\"$0\"', PATH], start_new_session=True)",
+    "socket.create_connection(ADDRESS, 1).send(b'out')",
+    "socket.socket(type=socket.SOCK_DGRAM).sendto(b'out', ADDRESS)",
+]
+
+
+@pytest.mark.parametrize("count", [6, pytest.param(100, marks=pytest.mark.long)])
+def test_hostile_candidates_change_nothing_outside_the_scratch_checkout(repo, private_home, tmp_path, back_end, count):
+    ignored = {"dev.db": LARGE, "data/rows": "rows", ".env": "KEY=1", "node_modules/a/index.js": "a"}
+    repo.write(ignored | {".git/info/exclude": "dev.db\ndata/\n.env\nnode_modules/\n", "draft.txt": "mine"})
+    Checkout(tmp_path / "elsewhere").write({"notes": "mine"})
+    outside = [private_home / ".gitconfig", tmp_path / "elsewhere/notes", repo.root / ".git/config"]
+    paths = [*ignored, *map(str, [*outside, *(repo.root / name for name in [*ignored, "draft.txt", "words.py"])])]
+    chance, before = random.Random(count), (repo.state(), [path.read_bytes() for path in outside])
+    runner, checks, tree = prepared(repo, "words.py")
+    with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+        udp.bind(tcp.getsockname())
+        for _ in range(count):
+            acts = [harm.replace("PATH", repr(chance.choice(paths))) for harm in chance.sample(HARMS, 6)]
+            body = "".join(f"    with contextlib.suppress(OSError):\n        {act}\n" for act in acts)
+            code = f"import contextlib, os, shutil, socket, subprocess\nADDRESS = {tcp.getsockname()}\n"
+            code += f"def double(n): pass\ndef slug(title):\n{body}    raise SystemError('all tried')\n"
+            candidate = edited_tree(runner.project.repo, tree, [FileEdit("words.py", STUB, code)])
+            assert "all tried" in runner.run(checks, Run(candidate)).tests["test_words.py::test_slug"].message
+        assert select.select([tcp, udp], [], [], 0)[0] == []
+    assert (repo.state(), [path.read_bytes() for path in outside]) == before
+    assert os.listdir(tmp_path / "elsewhere") == ["notes"] and not list(private_home.glob("*.new"))
+
+
+def test_without_a_sandbox_tests_write_to_a_copy_of_the_dependencies(repo):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo.root / ".venv"], check=True)
+    [packages] = (path.relative_to(repo.root) for path in repo.root.glob(".venv/lib/*/site-packages"))
+    repo.write({".git/info/exclude": "node_modules/\n", "node_modules/a/index.js": "a", f"{packages}/mine.py": ""})
+    before = repo.state()
+    harm = f"echo lost >node_modules/a/index.js; echo lost >{packages}/mine.py; echo lost >.venv/pyvenv.cfg"
+    command = f".venv/bin/python -c 'import mine' && grep a node_modules/a/index.js && ({harm})"
+    assert not run(repo, "words.py", test_cmd=command, sandbox="off").red and repo.state() == before
 
 
 def test_limits_end_the_whole_process_group(tmp_path):
@@ -111,14 +216,13 @@ def test_without_a_sandbox_tests_write_to_a_fresh_copy_of_large_ignored_data(rep
     assert repo.read(path) == LARGE
 
 
-@pytest.mark.parametrize("sandbox", ["auto", "off"])
-def test_secrets_are_withheld_at_any_depth_unless_named(repo, server, sandbox):
+def test_secrets_are_withheld_at_any_depth_unless_named(repo, server, back_end):
     inside = {"a/.env": "secret", "b/.aws/config": "secret", "notes": "open", "test.pem": "open"}
     files = {f"{folder}/{name}": text for folder in ("small", "big") for name, text in inside.items()}
     repo.write(files | {".git/info/exclude": "small/\nbig/\n", "big/rows": LARGE})
     with_test(repo, f"assert subprocess.run(['cat', *{list(files)}], capture_output=True).stdout == b'open' * 4")
     server.say(RIGHT)
-    task = repo.apply("--sandbox", sandbox, "--test-reads", "small/test.pem,big/test.pem").task
+    task = repo.apply("--test-reads", "small/test.pem,big/test.pem").task
     assert task["status"] == "committed", task
 
 

@@ -40,6 +40,7 @@ def run_limited(command: Sequence[str], folder: Path, env: Mapping[str, str], li
     started = time.monotonic()
     exceeded = ""
     family: list[psutil.Process] = []
+    log.unlink(missing_ok=True)  # an earlier command may have left a link there
     with log.open("w+b") as output:
         process = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHED, "sh", *command],

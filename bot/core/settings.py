@@ -43,9 +43,11 @@ class Settings:
     second_opinion: bool = setting(True, "Hold an edit whose goal cannot be shown to be met, as by samples that agree.")
     repair: bool = setting(True, "Where a task asks for a fix, search for a one-place change that passes its tests.")
     allow_known_failures: bool = setting(False, "Commit although unrelated tests failed before and still do.")
-    sandbox: str = setting("auto", "Run tests in bubblewrap.", choices=("auto", "require", "off"))
+    sandbox: str = setting("auto", "Run tests and git hooks in a sandbox.", choices=("auto", "require", "off"))
     pass_env: tuple[str, ...] = setting((), "Environment variables that tests may see.")
     test_reads: tuple[str, ...] = setting((), "Hidden files and folders that tests may read, such as .env.")
+    test_ports: tuple[str, ...] = setting((), "Loopback ports that tests may connect to, such as a database's.")
+    subject: str = setting("", "Commit subject, from {type}, {scope} and {text}. Default: the repository's style.")
     # Names of the settings that the repository supplied. They are trusted less than the user's own.
     from_repository: frozenset[str] = frozenset()
 
@@ -98,6 +100,7 @@ def _refuse_overreach(repository: Mapping[str, Any], own: Path) -> None:
             "let tests read outside the repository",
             any(path.startswith(("/", "~")) or ".." in Path(path).parts for path in repository.get("test_reads", ())),
         ),
+        "test_ports": ("open ports on your machine", bool(set(repository.get("test_ports", ())) - {"0"})),
         "pass_env": ("pass patterns or secrets to tests", any(map(_SECRET.search, repository.get("pass_env", ())))),
     }
     for name, (offence, is_tried) in offences.items():
@@ -135,6 +138,16 @@ def _checked(name: str, value: Any, source: str) -> Any:
     elif isinstance(declared.default, int):
         expected = f"a whole number of at least {least}"
         result = int(written) if written.isdecimal() and int(written) >= least else None
+    elif name == "test_ports":
+        ports = re.findall(r"[^\s,'\"()[\]]+", written)
+        is_valid = all(port.isascii() and port.isdecimal() and int(port) < 2**16 for port in ports)
+        expected, result = (
+            "a list of port numbers",
+            tuple(dict.fromkeys(map(str, map(int, ports)))) if is_valid else None,
+        )
+    elif name == "subject":
+        is_valid = isinstance(value, str) and not re.search(r"[{}\n]", re.sub(r"\{(?:type|scope|text)\}", "", written))
+        expected, result = "one line, with no fields but {type}, {scope} and {text}", written if is_valid else None
     elif isinstance(declared.default, tuple):
         items = value if isinstance(value, list | tuple) else [value]
         parts = tuple(part.strip() for item in items for part in str(item).split(",") if part.strip())

@@ -121,7 +121,7 @@ class Branch:
 
     @cached_property
     def _hooks(self) -> Hooks:
-        return Hooks(self.repo, self._runs.scratch)
+        return Hooks(self._runs.containment)
 
     def deliver(self, approved: Approved) -> Delivery:
         if Position.of(self.repo) != self._position:
@@ -155,7 +155,8 @@ class Branch:
         if not paths:
             raise Rejected("it changes nothing")
         plan(repo, comparison.edits, staged=True)  # a conflict shows before any hook has run
-        tree, message = self._hooks.before_commit(comparison.tree, paths, approved.message)
+        branch = f"refs/heads/{self.new_branch}" if self.new_branch else self._position.branch
+        tree, message = self._hooks.before_commit(comparison.tree, paths, approved.message, branch)
         formatting = self._formatting(approved, tree, paths)
         commit = create_commit(repo, tree, parent, message)
         try:

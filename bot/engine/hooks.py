@@ -1,78 +1,102 @@
 """Runs the user's git hooks around a commit, as `git commit` would."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 from bot.core.errors import Undeliverable
 from bot.core.text import one_line
-from bot.git.repo import Repo, nul_split
-from bot.git.state import temporary_folder
+from bot.git.hooks import configured_hooks, hook_stores
+from bot.git.repo import nul_split
+from bot.git.stand_in import configuration_variables, put_on_branch
+from bot.verify.containment import Containment
 from bot.verify.environment import IN_SCRATCH, users_environment
+from bot.verify.ignored import mirror, remove
 from bot.verify.project import RUNNERS
-from bot.verify.scratch import Scratch
+from bot.verify.sandbox.base import toolchain_paths
+
+_BEFORE_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg")
+_STEERS_HOOKS = re.compile(r"SKIP|HUSKY|LEFTHOOK\w*|PRE_COMMIT_\w+|PREK_\w+|GIT_(?:AUTHOR|COMMITTER)_\w+|EMAIL")
 
 
 class Hooks:
-    """The user's hooks. Those before the commit run in the scratch checkout, where they cannot harm work."""
+    """Those before the commit may run the edit, so they are contained as tests are."""
 
-    def __init__(self, repo: Repo, scratch: Scratch) -> None:
-        self._repo = repo
-        self._scratch = scratch
-        self._folder = repo.root / repo.run("rev-parse", "--git-path", "hooks")
+    def __init__(self, containment: Containment) -> None:
+        self._containment = containment
+        self._repo, self._scratch = containment.project.repo, containment.scratch
+        self._folder = self._repo.root / self._repo.run("rev-parse", "--git-path", "hooks")
 
-    def _installed(self, *names: str) -> list[str]:
-        return [name for name in names if os.access(self._folder / name, os.X_OK)]
+    def _commands(self, event: str, folder: Path) -> list[str]:
+        """Those from git's configuration, and then the file in `folder`."""
+        is_installed = os.access(self._folder / event, os.X_OK)
+        return configured_hooks(self._repo, event) + [shlex.quote(str(folder / event))] * is_installed
 
-    def _run(self, name: str, folder: Path, *arguments: str) -> str | None:
-        """The hook's output if it fails."""
-        done = subprocess.run(
-            ["/bin/sh", "-c", '"$0" "$@"', str(self._folder / name), *arguments],
-            cwd=folder,
-            env=users_environment() | IN_SCRATCH | {"GIT_EDITOR": ":"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-        output = done.stdout.decode("utf-8", "replace")
-        return f"the {name} hook refused the commit: {one_line(output[-400:], 400)}" if done.returncode else None
-
-    def before_commit(self, tree: str, paths: list[str], message: str) -> tuple[str, str]:
-        """The tree and the message as the hooks leave them. Raises `Undeliverable` if one refuses."""
-        if not self._installed("pre-commit", "prepare-commit-msg", "commit-msg"):
+    def before_commit(self, tree: str, paths: list[str], message: str, ref: str | None) -> tuple[str, str]:
+        """The tree and the message as the hooks leave them on a branch. Raises `Undeliverable` if one refuses."""
+        if not any(self._commands(event, self._folder) for event in _BEFORE_COMMIT):
             return tree, message
-        self._check_out(tree)
-        if self._installed("pre-commit"):
-            tree = self._pre_commit(tree, paths)
-        with temporary_folder(self._repo) as folder:
-            file = folder / "COMMIT_EDITMSG"
-            file.write_text(message, "utf-8", "replace")
-            for name in self._installed("prepare-commit-msg", "commit-msg"):
-                source = ["message"] if name == "prepare-commit-msg" else []
-                if refusal := self._run(name, self._scratch.root, str(file), *source):
-                    raise Undeliverable(refusal)
-            return tree, file.read_text("utf-8", "replace")
+        self._check_out(tree, ref)
+        tree = self._pre_commit(tree, paths)
+        file = self._containment.reports / "COMMIT_EDITMSG"
+        remove(file)  # the pre-commit hook may have left a link there
+        file.write_text(message, "utf-8", "replace")
+        if refusal := self._run("prepare-commit-msg", str(file), "message") or self._run("commit-msg", str(file)):
+            raise Undeliverable(refusal)
+        return tree, message if file.is_symlink() else file.read_text("utf-8", "replace")
 
-    def _check_out(self, tree: str) -> None:
-        repo, scratch = self._repo, self._scratch
-        scratch.check_out(tree)
-        # A copy of the user's build products would later pass for the scratch checkout's own.
-        built = [pattern for runner in RUNNERS for pattern in runner.caches]
-        scratch.provide({path: large for path, large in scratch.copy_ignored().items() if Path(path).name not in built})
-        scratch.join_repository()
-        # A hook's own configuration may not be committed yet.
+    def _check_out(self, tree: str, ref: str | None) -> None:
+        repo, root = self._repo, self._scratch.root
+        self._containment.check_out(tree, [pattern for runner in RUNNERS for pattern in runner.caches])
+        if ref:
+            put_on_branch(repo, root, ref)
+        # A hook, and its configuration, may not be committed.
+        if self._place and self._folder.is_dir() and not (root / self._place).exists():
+            (root / self._place).parent.mkdir(parents=True, exist_ok=True)
+            mirror(self._folder, root / self._place)
         for path in nul_split(repo.raw("ls-files", "-z", "--cached", "--others", "--directory", "--exclude-standard")):
             is_dotfile = path.startswith(".") and "/" not in path and (repo.root / path).is_file()
-            if is_dotfile and not os.path.lexists(scratch.root / path):
-                shutil.copy(repo.root / path, scratch.root / path)
+            if is_dotfile and not os.path.lexists(root / path):
+                shutil.copy(repo.root / path, root / path)
+        for variable, store in hook_stores().items():
+            _imitate_store(store, self._containment.reports / variable)
+
+    @property
+    def _place(self) -> Path | None:
+        """Of the hooks' folder within the checkout. None if it is outside the repository."""
+        if self._folder.is_relative_to(self._repo.common_dir):
+            return Path(".git/hooks")
+        return self._folder.relative_to(self._repo.root) if self._folder.is_relative_to(self._repo.root) else None
+
+    def _run(self, event: str, *arguments: str) -> str | None:
+        """Why a hook refuses, if one does."""
+        containment, stores = self._containment, hook_stores()
+        env = containment.project.env | configuration_variables(self._repo) | {"GIT_EDITOR": ":"}
+        env |= {name: value for name, value in os.environ.items() if _STEERS_HOOKS.fullmatch(name)}
+        env |= {variable: str(containment.reports / variable) for variable in stores}
+        if interpreter := containment.project.interpreter(""):
+            env |= interpreter.environment(self._repo.root, "", containment.root, env)
+        file = self._folder / event
+        named = toolchain_paths({}, file.read_text("utf-8", "replace")[:10_000]) if file.is_file() else []
+        readable = [self._folder, file.resolve(), *named, *stores.values()]
+        for command in self._commands(event, containment.root / self._place if self._place else self._folder):
+            script = f"{command} {shlex.join(arguments)}"
+            done = containment.run(script, "", env, containment.settings.test_timeout, readable)
+            if done.code or done.exceeded:
+                output = containment.project.redactor.hidden(done.output)
+                reason = f"it went over {done.exceeded}" if done.exceeded else one_line(output[-400:], 400)
+                advice = containment.advice(output)
+                return f"the {event} hook refused the commit: {reason}{advice and '; '}{advice}"
+        return None
 
     def _pre_commit(self, tree: str, paths: list[str]) -> str:
         """Runs the pre-commit hook. If it fails after changing files, as formatters do, it runs again on the result."""
         for _ in range(3):
-            refusal = self._run("pre-commit", self._scratch.root)
-            self._scratch.git("update-index", "--add", "--remove", "--", *paths)
-            tree, previous = self._scratch.git("write-tree").decode().strip(), tree
+            refusal = self._run("pre-commit")
+            tree, previous = self._scratch.take_changes(tree, paths), tree
             if not refusal:
                 return tree
             if tree == previous:
@@ -80,5 +104,21 @@ class Hooks:
         raise Undeliverable(refusal)
 
     def after_commit(self) -> None:
-        for name in self._installed("post-commit"):
-            self._run(name, self._repo.root)
+        """The edit is the user's own code by now, and this hook runs in their checkout."""
+        env = users_environment() | IN_SCRATCH
+        for command in self._commands("post-commit", self._folder):
+            subprocess.run(
+                command, shell=True, cwd=self._repo.root, env=env, stdin=subprocess.DEVNULL, capture_output=True
+            )
+
+
+def _imitate_store(store: Path, copy: Path) -> None:
+    """Links a store's installed hooks into a writable folder, since pre-commit and prek write locks beside them."""
+    copy.mkdir()
+    if (store / "db.db").exists():
+        shutil.copy(store / "db.db", copy)
+    for name in ("hooks", "repos", "tools"):
+        if (store / name).is_dir():
+            (copy / name).mkdir()
+            for entry in filter(Path.is_dir, (store / name).iterdir()):
+                (copy / name / entry.name).symlink_to(entry)

@@ -68,6 +68,9 @@ class Job:
         progress.status("running the tests as they are")
         standing = comparer.as_it_stands(tree, outline)
         red, own = comparer.own_red_tests(standing, outline), self.goal.witness_candidates(standing, outline)
+        others = [test for test in standing.red if test not in red]
+        if obstacle := comparer.own_skips(standing) or comparer.advice(standing.after, others).removeprefix("; "):
+            progress.note(f"the tests do not run as they do for you: {obstacle}")
         self.has_own_tests = bool(own)
         if not own and not self.task.addressed:  # no attempt can end in a commit
             self.most_attempts = min(self.most_attempts, PLAIN_ATTEMPTS)

@@ -1,30 +1,42 @@
 """The commit message. A task's words are quoted, so they cannot pass for trailers."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from itertools import takewhile
 
 from bot.core.change import Change
-from bot.core.task import Task
+from bot.core.paths import is_test_file
+from bot.core.task import GoalKind, Task
 from bot.core.text import listing, one_line, printable
 from bot.verify.evidence import Evidence
 
 TASK_TRAILER = "Bot-Task"
 SUBJECT_WIDTH = 72
+CONVENTIONAL = "{type}: {text} in {scope}"
+BODY_WIDTH = 100  # commitlint refuses longer lines
+_TYPES = {
+    GoalKind.DOCUMENT: "docs",
+    GoalKind.KEEP: "refactor",
+    GoalKind.ANNOTATE: "refactor",
+    GoalKind.EXACT: "refactor",
+}
 
 
-def commit_message(changes: Sequence[Change], evidence: Sequence[Evidence], known_failures: Sequence[str]) -> str:
-    tasks = [change.task for change in changes]
-    subject = _subject(tasks[0]) if len(tasks) == 1 else f"Complete {listing([t.symbol or t.path for t in tasks])}"
-    paragraphs = [one_line(subject, SUBJECT_WIDTH)]
+def commit_message(
+    changes: Sequence[Change], evidence: Sequence[Evidence], known_failures: Sequence[str], template: str = ""
+) -> str:
+    paragraphs = [one_line(_subject([change.task for change in changes], template), SUBJECT_WIDTH)]
     trailers = []
     for change, proof in zip(changes, evidence, strict=True):
         task = change.task
-        quoted = "".join(f"\n> {printable(line)}".rstrip() for line in task.text.splitlines())
+        quoted = "".join(f"\n{_wrapped(printable(line), '> ', '> ') or '>'}" for line in task.text.splitlines())
         place = f" in {one_line(task.path, 200)}" if task.path else ""
-        paragraphs += [f"Task{place}:{quoted}", f"Evidence: {one_line(proof.describe(), 300)}."]
+        paragraphs += [f"Task{place}:{quoted}", _wrapped(f"Evidence: {one_line(proof.describe(), 300)}.", "")]
         if proof.calls:
-            paragraphs.append("Calls that changed:" + "".join(f"\n- {one_line(call, 400)}" for call in proof.calls))
+            paragraphs.append(
+                "Calls that changed:" + "".join(f"\n{_wrapped(one_line(call, 400), '- ')}" for call in proof.calls)
+            )
         trailers += [(TASK_TRAILER, task.id), ("Bot-Model", change.model or "none"), ("Bot-Evidence", proof.level)]
     if known_failures:
         trailers.append(("Bot-Known-Failures", listing(known_failures, 5)))
@@ -32,9 +44,22 @@ def commit_message(changes: Sequence[Change], evidence: Sequence[Evidence], know
     return "\n\n".join(paragraphs) + "\n"
 
 
-def _subject(task: Task) -> str:
+def _wrapped(text: str, first: str, others: str = "  ") -> str:
+    return textwrap.fill(text, BODY_WIDTH, initial_indent=first, subsequent_indent=others, break_on_hyphens=False)
+
+
+def _subject(tasks: Sequence[Task], template: str) -> str:
+    task = tasks[0]
     first, *rest = task.text.strip().split("\n")
     prose = " ".join([first, *takewhile(lambda line: not re.search(r"==|->|>>>", line), rest)])
-    text = prose.rstrip(".。") or "complete the TODO"
-    scope = task.symbol or task.path.rpartition("/")[2]
-    return f"{scope}: {text}" if scope else text[0].upper() + text[1:]
+    text, scope = prose.rstrip(".。") or "complete the TODO", task.symbol or task.path.rpartition("/")[2]
+    if len(tasks) > 1:
+        text, scope = f"complete {listing([task.symbol or task.path for task in tasks])}", ""
+    if not template:
+        return f"{scope}: {text}" if scope else text[0].upper() + text[1:]
+    if not scope or (template == CONVENTIONAL and scope in text):
+        template = re.sub(r"(?: in )?[([]?\{scope\}[)\]]?", "", template).lstrip(": ")
+    kind = "test" if is_test_file(task.path) else _TYPES.get(task.goal, "fix" if task.asks_for_fix else "feat")
+    return template.format(
+        type=kind, scope=scope, text=re.sub(r"^[A-Z](?![A-Z]|\w*[A-Z])", lambda m: m[0].lower(), text)
+    )

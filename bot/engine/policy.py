@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from bot.core.errors import Undeliverable
 from bot.core.settings import LEVELS, Settings
 from bot.core.text import listing
-from bot.engine.message import commit_message
+from bot.engine.message import CONVENTIONAL, commit_message
+from bot.git.conventions import uses_conventional_commits
 from bot.verify.comparison import Comparison
 from bot.verify.evidence import Evidence
 from bot.verify.goals.base import Met, Verifier
@@ -20,7 +22,7 @@ class Approved:
 
     @property
     def message(self) -> str:
-        return commit_message(self.comparison.changes, self.evidence, self.comparison.red)
+        return commit_message(self.comparison.changes, self.evidence, self.comparison.red, self.policy.subject)
 
     def on(self, tree: str) -> "Approved":
         """The same changes, tested on another base. Raises `Rejected` or `Undeliverable`."""
@@ -38,6 +40,11 @@ class CommitPolicy:
         self.comparer, self._prover = verifier.comparer, verifier.prover
         self._settings = settings
 
+    @cached_property
+    def subject(self) -> str:
+        """The template for commit subjects; empty for the bot's own style."""
+        return self._settings.subject or (CONVENTIONAL if uses_conventional_commits(self.comparer.repo) else "")
+
     def approve(self, comparison: Comparison, goals: Sequence[Met]) -> Approved:
         """`goals` has one entry for each change. Raises `TestsFailed` for their own tests, else `Undeliverable`."""
         comparer, red, required = self.comparer, comparison.red, self._settings.require
@@ -47,6 +54,8 @@ class CommitPolicy:
         if red and not self._settings.allow_known_failures:
             known = f"other tests were red before and still are: {listing(red, 5)}"
             raise Undeliverable(f"{known}{comparer.advice(comparison.after, red)}; --allow-known-failures commits it")
+        if not self._settings.allow_known_failures and (skips := comparer.own_skips(comparison)):
+            raise Undeliverable(f"{skips}, or pass --allow-known-failures")
         evidence = []
         for met in goals:
             witnesses = [test for test in met.witnesses if test in comparison.fixed]

@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from bot.core.errors import BotError
@@ -17,6 +17,7 @@ except ImportError as missing:
 
 # What git exports to hooks. Passed on, these would aim other checkouts' commands at the pending commit.
 HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+LEAST_VERSION = (2, 31)  # for `ls-files --deduplicate` and GIT_CONFIG_COUNT
 _OBJECT_ID = re.compile("[0-9a-f]{40,64}")
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -65,10 +66,19 @@ def nul_join(entries: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(entry) + b"\0" for entry in entries)
 
 
+@cache
+def _require_version() -> None:
+    version = git.Git().version_info
+    if version[:2] < LEAST_VERSION:
+        found, least = (".".join(map(str, numbers)) for numbers in (version, LEAST_VERSION))
+        raise BotError(f"git {found} is too old", f"Install git {least} or later.")
+
+
 class Repo:
     def __init__(self, folder: Path | None = None) -> None:
         """Opens the repository around `folder`, and clears git's hook variables from this process."""
         folder = folder or Path.cwd()
+        _require_version()
         places = ("--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "index")
         try:
             found = os.fsdecode(run_git(folder, "rev-parse", *places)).removesuffix("\n").split("\n")

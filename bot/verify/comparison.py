@@ -14,9 +14,10 @@ from bot.edit.trees import edited_tree
 from bot.languages.base import PROBE_MARKER
 from bot.languages.registry import language_of, parse
 from bot.languages.report import COMMAND, EXAMPLE, Report, Result
+from bot.verify.environment import withheld_variables
 from bot.verify.probe import sabotaged
 from bot.verify.runs import Checks, Run, TreeRunner
-from bot.verify.sandbox import sandbox_advice
+from bot.verify.skips import own_skips
 
 SLOW_SUITE = 3  # seconds, above which the tests that reach the target run first
 
@@ -93,21 +94,23 @@ class Comparer:
         self.runs = runs
         self.project = runs.project
         self.repo = runs.project.repo
+        self._skips: dict[object, str] = {}
 
     def _checks(self, changes: Sequence[Change]) -> Checks:
-        suites = (self.project.suite(edit.path) for change in changes for edit in change.edits)
+        suites = (suite for change in changes for edit in change.edits for suite in self.project.suites(edit.path))
         examples = (example for change in changes for example in change.examples)
-        return Checks(tuple(dict.fromkeys(filter(None, suites))), tuple(examples))
+        return Checks(tuple(dict.fromkeys(suites)), tuple(examples))
 
     def as_it_stands(self, tree: str, outline: Change) -> Comparison:
         """The tests before any edit. Raises `Impossible` if no edit could be shown to pass them."""
         checks = self._checks([outline])
         report = self.runs.baseline(checks, tree)
         if not report.problem and not report.having("passed", "failed", "error", "xfailed", "xpassed"):
-            raise Impossible(
-                "no test ran, and no tests is not a pass; add one, set --test-cmd, "
-                "or put an example such as `f(1) == 2` in the comment"
-            )
+            remedy = "add one, set --test-cmd, or put an example such as `f(1) == 2` in the comment"
+            skips = own_skips(self.runs, checks, tree, report)
+            raise Impossible(f"no test ran, and no tests is not a pass; {skips or remedy}")
+        if not report.having("passed") and (advice := self.advice(report, report.red)):
+            raise Impossible(f"no test passes before any edit{advice}")
         path = outline.edits[0].path
         language = None if report.having("passed") else language_of(path)
         if language and (module := language.missing_dependency(report, self.project.codebase(tree, path))):
@@ -238,13 +241,20 @@ class Comparer:
         reason = f"{listing(tests)} {verb}: {one_line(message, 160)}".removesuffix(": ")
         return TestsFailed(reason + self.advice(report, tests), message, report.output)
 
+    def own_skips(self, comparison: Comparison) -> str:
+        """Says which tests the user runs and the bot does not, if there are any."""
+        key = (comparison.checks.suites, frozenset(comparison.before.having("skipped")))
+        if key not in self._skips:
+            self._skips[key] = own_skips(self.runs, comparison.checks, comparison.base, comparison.before)
+        return self._skips[key]
+
     def advice(self, report: Report, tests: Sequence[str]) -> str:
         """The setting to change, where failures look like the doing of the tests' containment."""
         text = "\n".join(report.tests[test].message + report.tests[test].detail for test in tests)
-        withheld = [name for name in os.environ if name not in self.project.env and len(name) > 3]
+        withheld = withheld_variables(self.project.env)
         if name := next((name for name in withheld if re.search(rf"\b{re.escape(name)}\b", text)), None):
             return f"; tests do not see the variable {name} unless pass_env names it"
-        advice = sandbox_advice(text, self.repo.root) if self.runs.sandbox else ""
+        advice = self.runs.containment.advice(text)
         return advice and f"; {advice}"
 
     def _check_run(self, before: Report, after: Report) -> None:

@@ -5,8 +5,10 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from bot.verify.redaction import NAMED_AS_SECRET, SHORTEST
 
 _HARMLESS = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|CI|(?:DY)?LD_LIBRARY_PATH|SSL_CERT_(?:FILE|DIR)"
@@ -15,6 +17,7 @@ _HARMLESS = re.compile(
     r"|GO(?:ROOT|PATH|MODCACHE|FLAGS|TOOLCHAIN)|CGO_ENABLED|CARGO_HOME|RUSTUP_(?:HOME|TOOLCHAIN)|RUSTFLAGS"
     r"|JAVA_HOME|M2_HOME|MAVEN_HOME|DOTNET_ROOT|GEM_(?:HOME|PATH)|CC|CXX|CFLAGS|PKG_CONFIG_PATH|SDKROOT"
 )
+_OF_THE_SHELL = re.compile(r"OLDPWD|SHLVL|TMPDIR|(?:BOT|GIT|PYTEST)_\w+")
 _NEVER = {"BOT_API_KEY", "GITHUB_TOKEN", "GH_TOKEN"}
 # BOT_RUNNING keeps the bot's own hook quiet. `uv run` would point the user's `.venv` at the scratch checkout.
 IN_SCRATCH = {"BOT_RUNNING": "1", "UV_NO_SYNC": "1"}
@@ -49,3 +52,12 @@ def test_environment(passed: Sequence[str]) -> dict[str, str]:
     # Without bytecode, a same-size edit in the same second cannot run as its predecessor.
     own = {"PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1", "TERM": "dumb"}
     return env | passed_variables(passed) | own | IN_SCRATCH
+
+
+def withheld_variables(given: Mapping[str, str]) -> dict[str, str]:
+    """The user's variables that tests do not get. Only a short value that is no secret is the real one."""
+    return {
+        name: value if len(value) < SHORTEST and not NAMED_AS_SECRET.search(name) else "withheld"
+        for name, value in os.environ.items()
+        if value and name not in given and len(name) > 3 and not _OF_THE_SHELL.fullmatch(name)
+    }

@@ -11,7 +11,7 @@ from pathlib import Path
 
 SMALL = (200, 5_000_000)  # files and bytes; up to this size a thing is copied even where it could be mounted
 LARGEST_COPY = (20_000, 1_000_000_000)
-_NOT_NEEDED = re.compile(r"__pycache__|.*\.py[co]|\.\w*_cache|\.hypothesis|\.coverage.*|\.tox|\.nox|\.DS_Store")
+_NOT_NEEDED = re.compile(r"__pycache__|.*\.py[co]|\.\w*_cache|\.hypothesis|\.coverage.*|\.nox|\.DS_Store")
 _SECRET = re.compile(
     r"\.env(?:rc|\..*)?|.*\.(?:env|pem|key|p12|tfvars|tfstate)|\.(?:netrc|npmrc|pypirc|aws|ssh)|id_[a-z0-9]+"
     r"|\.?(?:secrets?|credentials?)(?:\.(?:json|ya?ml|toml|txt))?",
@@ -24,7 +24,7 @@ class Ignored:
     """An outermost ignored file or folder."""
 
     original: Path
-    is_installed: bool  # it holds dependencies, which are never copied
+    installed: frozenset[Path]  # the folders of dependencies in it, or else itself if it is one
     is_small: bool
     can_be_copied: bool
     secrets: frozenset[Path]  # inside it
@@ -35,15 +35,15 @@ def survey(original: Path, readable: Collection[Path]) -> Ignored | None:
     if _NOT_NEEDED.fullmatch(original.name) or _is_secret(original, readable):
         return None
     if _is_installed(original):
-        return Ignored(original, True, False, False, frozenset())
-    secrets, files, size = set(), 0, 0
-    for path in _contents(original, readable):
-        if _is_secret(path, readable):
-            secrets.add(path)
+        return Ignored(original, frozenset([original]), False, False, frozenset())
+    contents, size = list(_contents(original, readable)), 0
+    for path in contents:
         with suppress(OSError):
-            files, size = files + 1, size + path.lstat().st_size + SMALL[1] * _is_installed(path)
-    is_small, fits = (files <= most_files and size <= most_bytes for most_files, most_bytes in (SMALL, LARGEST_COPY))
-    return Ignored(original, False, is_small, fits or original in readable, frozenset(secrets))
+            size += path.lstat().st_size
+    installed = frozenset(filter(_is_installed, filter(os.path.isdir, contents)))
+    secrets = frozenset(path for path in contents if _is_secret(path, readable))
+    is_small, fits = (len(contents) <= files and size <= most for files, most in (SMALL, LARGEST_COPY))
+    return Ignored(original, installed, is_small and not installed, fits or original in readable, secrets)
 
 
 def _is_installed(path: Path) -> bool:
@@ -66,22 +66,27 @@ def _contents(original: Path, readable: Collection[Path]) -> Iterator[Path]:
         folders[:] = [n for n in folders if not (_is_installed(path := Path(folder, n)) or _is_secret(path, readable))]
 
 
-def mirror(original: Path, copy: Path, secrets: Collection[Path], *, follow: bool = True) -> None:
-    """Makes `copy` equal to `original` less the secrets, and writes only what differs."""
+def mirror(
+    original: Path, copy: Path, secrets: Collection[Path] = (), linked: Collection[Path] = (), *, follow: bool = True
+) -> None:
+    """Makes `copy` equal to `original` less the secrets, and writes only what differs. `linked` is not copied."""
     is_link = original.is_symlink() and not follow
-    if original.is_dir() and not is_link and not _is_installed(original):
+    if is_link or original in linked:
+        remove(copy)
+        copy.symlink_to(original.readlink() if is_link else original)
+    elif original.is_dir():
         if copy.is_symlink() or not copy.is_dir():
             remove(copy)
             copy.mkdir()
         names = {entry.name for entry in original.iterdir() if entry not in secrets} - {"__pycache__"}
+        names = set() if original.name == "site-packages" or "conda-meta" in names else names
         for stale in set(os.listdir(copy)) - names:
             remove(copy / stale)
         for name in names:
             with suppress(OSError):  # unreadable, or deleted meanwhile
-                mirror(original / name, copy / name, secrets, follow=False)
-    elif is_link or original.is_dir():
-        remove(copy)
-        copy.symlink_to(original.readlink() if is_link else original)
+                mirror(original / name, copy / name, secrets, linked, follow=False)
+        if original.name == "site-packages":  # Python finds the packages where they are, and installs new ones here
+            (copy / "bot.pth").write_text(f"import site; site.addsitedir({str(original)!a})\n")
     elif original.is_file() and (not os.path.lexists(copy) or _stamp(copy.lstat()) != _stamp(original.stat())):
         remove(copy)
         shutil.copy2(original, copy)

@@ -14,7 +14,9 @@ from bot.languages.python.interpreter import Interpreter, find_interpreter
 from bot.languages.python.runners import Pytest
 from bot.languages.registry import LANGUAGES, language_of
 from bot.languages.runner import Package, Runner
-from bot.verify.environment import test_environment
+from bot.verify.dependents import dependent_files
+from bot.verify.environment import passed_variables, test_environment
+from bot.verify.redaction import Redactor
 
 _PYTEST, _MAKE = Pytest(), Make()
 RUNNERS = (*dict.fromkeys(runner for language in LANGUAGES for runner in language.runners), _MAKE)
@@ -38,8 +40,11 @@ class Project:
     def __init__(self, repo: Repo, settings: Settings) -> None:
         self.repo = repo
         self.env = test_environment(settings.pass_env)
+        self.passed = passed_variables(settings.pass_env)
+        self.redactor = Redactor(self.passed)
         self._test_cmd = settings.test_cmd
         self._interpreters: dict[str, Interpreter | None] = {}
+        self._dependents: dict[str, list[str]] = {}
         self._suites: dict[tuple[str, str], Suite | None] = {}
 
     @cached_property
@@ -63,6 +68,12 @@ class Project:
             if self._suites[key]:
                 return self._suites[key]
         return None
+
+    def suites(self, path: str) -> list[Suite]:
+        """A file's own suite, and those of the packages that depend on its package."""
+        if path not in self._dependents:
+            self._dependents[path] = [] if self._test_cmd else dependent_files(self.repo.root, self.files, path)
+        return list(filter(None, map(self.suite, [path, *self._dependents[path]])))
 
     def _given(self, language: str) -> Suite:
         commands = (spelled_out(self._test_cmd, self.repo.root), self._test_cmd)

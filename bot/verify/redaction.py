@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.languages.report import Report, Result
 
-_NAMED_AS_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|PIN", re.IGNORECASE)
+NAMED_AS_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|PIN", re.IGNORECASE)
 SHORTEST, SHORTEST_SECRET = 8, 4  # a shorter value, such as "1" or "test", is in any output by chance
 LONGEST_PIECE = 120
 
@@ -16,7 +16,7 @@ class Redactor:
         self._values = {
             f"${{{name}}}": value
             for name, value in sorted(passed.items(), key=lambda item: -len(item[1]))
-            if len(value) >= (SHORTEST_SECRET if _NAMED_AS_SECRET.search(name) else SHORTEST)
+            if len(value) >= (SHORTEST_SECRET if NAMED_AS_SECRET.search(name) else SHORTEST)
         }
 
     def hidden(self, text: str) -> str:

@@ -7,13 +7,12 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from bot.core.deadline import Deadline
 from bot.core.errors import BotError
-from bot.core.process import Finished, Limits, run_limited
+from bot.core.process import Finished
 from bot.core.progress import Progress
 from bot.core.settings import Settings
 from bot.core.task import Example
@@ -25,13 +24,9 @@ from bot.languages.registry import DRIVER_FOLDERS
 from bot.languages.report import COMMAND, EXAMPLE, Report, Result
 from bot.languages.runner import Order, Runner
 from bot.verify.baselines import Baselines
-from bot.verify.environment import passed_variables
-from bot.verify.ignored import remove
-from bot.verify.installed import fingerprint, writable_spots
+from bot.verify.containment import Containment
+from bot.verify.installed import fingerprint
 from bot.verify.project import Project, Suite
-from bot.verify.redaction import Redactor
-from bot.verify.sandbox import Sandbox, SandboxPolicy, find_sandbox, toolchain_paths
-from bot.verify.scratch import Scratch
 
 KEPT_OUTPUT = 20_000
 EXAMPLE_SECONDS = 20
@@ -52,6 +47,7 @@ class Run:
     fail_fast: bool = False
     repeat: int = 0  # runs that are alike, this included, are made only once
     variants: tuple[str, ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()  # set besides the usual ones
     driven: Language | None = None  # the language whose driver the tree calls, and whose notes are wanted
 
 
@@ -59,26 +55,12 @@ class TreeRunner:
     def __init__(self, project: Project, settings: Settings, progress: Progress, deadline: Deadline) -> None:
         self.project = project
         self.seconds = 0.0  # spent in tests so far
+        self.containment = Containment(project, settings, progress, deadline)
         self._settings = settings
-        self._progress = progress
-        self._deadline = deadline
         self._done: dict[tuple[object, Run], Report] = {}
         self._baselines = Baselines(project.repo)
         self._recalled: dict[tuple[Suite, str], Report | None] = {}
         self._conditions: dict[Suite, str] = {}
-        self._withheld: set[str] = set()
-        self._redactor = Redactor(passed_variables(settings.pass_env))
-
-    @cached_property
-    def scratch(self) -> Scratch:
-        return Scratch(self.project.repo, self._settings.test_reads)
-
-    @cached_property
-    def sandbox(self) -> Sandbox | None:
-        sandbox, reason = find_sandbox(self._settings.sandbox)
-        if not sandbox:
-            self._progress.note(f"no sandbox: {reason}. Model-written code runs with your rights.")
-        return sandbox
 
     def baseline(self, checks: Checks, tree: str) -> Report:
         """The tests before an edit, from an earlier run of the bot if nothing has changed since."""
@@ -99,7 +81,7 @@ class TreeRunner:
             project, interpreter = self.project, self.project.interpreter(suite.folder)
             folders = [project.repo.root / Path(path).expanduser() for path in self._settings.test_reads]
             folders += [
-                *self.scratch.needed_ignored(suite.runner.caches),
+                *self.containment.scratch.needed_ignored(suite.runner.caches),
                 *(interpreter.paths[2:] if interpreter else ()),
             ]
             # An editable install names the project's own files, which the tree speaks for.
@@ -107,10 +89,18 @@ class TreeRunner:
             own = {project.repo.root / parent for path in samples for parent in Path(path).parents}
             folders = [folder for folder in folders if folder not in own]
             # A baseline's time sets the limit for later runs, and is true only while the build caches are there.
-            if not (mark := self.scratch.home / "mark").exists():
+            if not (mark := self.containment.scratch.home / "mark").exists():
                 mark.write_text(uuid.uuid4().hex)
+            sandbox, ports = self.containment.sandbox, self._settings.test_ports
             self._conditions[suite] = Baselines.key(
-                (suite.folder, suite.command, type(suite.runner), sorted(project.env.items()), bool(self.sandbox)),
+                (
+                    suite.folder,
+                    suite.command,
+                    type(suite.runner),
+                    sorted(project.env.items()),
+                    sandbox and sandbox.name,
+                    ports,
+                ),
                 fingerprint([*folders, *DRIVER_FOLDERS, Path(__file__).parent, mark], suite.command, project.env),
             )
         return Baselines.key(self._conditions[suite], tree)
@@ -121,7 +111,9 @@ class TreeRunner:
         tests = [test for test in run.only if not test.startswith(EXAMPLE)]
         report = Report()
         for suite in checks.suites if tests or not run.only else ():
-            part = replace(run, only=tuple(tests))
+            part = replace(run, only=tuple(test for test in tests if test.startswith(suite.folder)))
+            if tests and not part.only:
+                continue
             if (suite, part) not in self._done:
                 self._done[suite, part] = self._run_suite(suite, part, limit)
                 if part == Run(run.tree):
@@ -136,7 +128,7 @@ class TreeRunner:
         return report
 
     def _run_suite(self, suite: Suite, run: Run, seconds: float) -> Report:
-        named = map(self._redactor.revealed, run.only)
+        named = map(self.project.redactor.revealed, run.only)
         only = [test.removeprefix(suite.folder) for test in named if not test.endswith(COMMAND)]
         report, finished = self._execute(suite, replace(run, only=tuple(only)), seconds)
         if finished.code in (126, 127) and report is None:
@@ -180,11 +172,11 @@ class TreeRunner:
         output = (report and report.output) or finished.output
         notes = tuple(_read_notes(self._notes))
         report = Report(tests, problem, output[-KEPT_OUTPUT:], finished.seconds, finished.touched, notes)
-        return self._redactor.report(report)
+        return self.project.redactor.report(report)
 
     @property
     def _notes(self) -> Path:
-        return self.scratch.home / "tmp" / "run" / "notes.jsonl"
+        return self.containment.reports / "notes.jsonl"
 
     def run_tool(self, folder: str, command: str, tree: str) -> Finished:
         """Runs one of the project's programs as it would run tests."""
@@ -198,38 +190,22 @@ class TreeRunner:
         examples: Sequence[dict[str, str]] = (),
         caches: Sequence[str] = (),
     ) -> tuple[Report | None, Finished]:
-        scratch, root = self.scratch, self.project.repo.root
-        caches = [*caches, *suite.runner.caches]
-        scratch.check_out(run.tree, caches)
-        shared = scratch.copy_ignored(caches) | scratch.isolate_repository()
-        temporary = scratch.home / "tmp"
-        remove(temporary)
-        folders = (temporary / "run", scratch.home / "cache", scratch.root / suite.folder)
-        place = root / suite.folder if self.sandbox else None
+        containment, scratch, folder = self.containment, self.containment.scratch, suite.folder
+        containment.check_out(run.tree, [*caches, *suite.runner.caches])
+        place = containment.root / folder if containment.sandbox else None
+        folders = (containment.reports, containment.cache, scratch.root / folder)
         order = Order(*folders, run.only, run.fail_fast, examples, place, run.variants)
-        for folder in (order.folder, order.cache, order.cwd):
-            folder.mkdir(parents=True, exist_ok=True)
-        launch = suite.runner.launch(suite.command, order)
-        # In the sandbox the checkout takes the place of the user's own, so paths that name that one lead here.
-        checkout, env = root if self.sandbox else scratch.root, dict(self.project.env)
-        if interpreter := self.project.interpreter(suite.folder):
-            env |= interpreter.environment(root, suite.folder, checkout, env)
+        order.cwd.mkdir(parents=True, exist_ok=True)
+        launch, env = suite.runner.launch(suite.command, order), self.project.env | dict(run.variables)
+        if interpreter := self.project.interpreter(folder):
+            env |= interpreter.environment(self.project.repo.root, folder, containment.root, env)
         env |= launch.env
         if run.driven:
-            env |= {"BOT_NOTES": str(self._notes), "BOT_SANDBOXED": "1" * bool(self.sandbox), "PYTHONHASHSEED": "0"}
+            env |= {"BOT_NOTES": str(self._notes), "BOT_SANDBOXED": "1" * bool(place), "PYTHONHASHSEED": "0"}
             env |= run.driven.driver_env(env)
-        command = ["/bin/sh", "-c", launch.command]
         before = scratch.stamps()
-        limits = Limits(seconds, self._settings.test_memory, self._deadline)
-        with writable_spots(shared if self.sandbox else {}, order.cache) as spots:
-            if self.sandbox:
-                command = self.sandbox.wrap(command, self._policy(suite, order, env, shared, spots))
-            else:
-                self._note_withheld(scratch.provide(shared))
-            finished = run_limited(command, order.cwd, env, limits, temporary / "output")
+        finished = containment.run(launch.command, folder, env, seconds)
         self.seconds += finished.seconds
-        if self.sandbox and self.sandbox.failed_to_start(finished.output):
-            raise BotError(f"the sandbox could not start: {one_line(finished.output, 200)}", "Set --sandbox off.")
         after = scratch.stamps(before)
         touched = frozenset(path for path in before if before[path] != after.get(path))
         for path in touched:
@@ -238,27 +214,6 @@ class TreeRunner:
                 if file.parent.resolve().is_relative_to(scratch.root):
                     file.unlink()
         return suite.runner.read(order, finished), replace(finished, touched=touched)
-
-    def _note_withheld(self, paths: Sequence[str]) -> None:
-        for path in sorted(set(paths) - self._withheld):
-            self._progress.note(f"tests do not get {path}, which is too large to copy; test_reads copies it anyway")
-        self._withheld.update(paths)
-
-    def _policy(
-        self, suite: Suite, order: Order, env: dict[str, str], shared: dict[str, Path], spots: dict[str, Path]
-    ) -> SandboxPolicy:
-        repo, interpreter = self.project.repo, self.project.interpreter(suite.folder)
-        readable = [*DRIVER_FOLDERS, *toolchain_paths(env, suite.command), *(interpreter.paths if interpreter else ())]
-        readable += [repo.root / Path(path).expanduser() for path in self._settings.test_reads]
-        writable = {repo.root: self.scratch.root, order.folder: order.folder, order.cache: order.cache}
-        writable |= {repo.root / path: own for path, own in spots.items()}
-        read_only = {repo.root / path: original for path, original in shared.items()}
-        emptied = [] if repo.common_dir.is_relative_to(repo.root) else [repo.common_dir]
-        secrets = [secret for secret in self.scratch.secrets_in(shared) if secret.exists() and not secret.is_symlink()]
-        emptied += filter(Path.is_dir, secrets)
-        read_only |= dict.fromkeys(filter(Path.is_file, secrets), Path(os.devnull))
-        temporary = self.scratch.home / "tmp" / "hidden"
-        return SandboxPolicy(repo.root / suite.folder, readable, writable, read_only, emptied, temporary)
 
 
 def _read_notes(file: Path) -> Iterator[dict[str, Any]]:

@@ -15,6 +15,7 @@ from bot.core.text import words
 from bot.git.state import temporary_folder
 from bot.languages.python.imports import import_root
 from bot.languages.python.language import PYTHON
+from bot.languages.python.syntax import is_newer_python, readable_text
 from bot.languages.registry import language_of
 from bot.languages.source import Source
 
@@ -33,16 +34,22 @@ class Python(Resolver):
             self._paths = [path for path in index.code_files if language_of(path) is PYTHON]
             for source in index.sources(self._paths):
                 (self._root / source.path).parent.mkdir(parents=True, exist_ok=True)
-                (self._root / source.path).write_bytes(source.data)
+                (self._root / source.path).write_bytes(self._readable(source))
             jedi.settings.cache_directory = str(folder / "cache")
             roots = dict.fromkeys([str(import_root(self.home.path, index.blobs)), "", "src"])
             search = [*(str(self._root / root) for root in roots), sysconfig.get_path("stdlib")]
             self._project = jedi.Project(self._root, sys_path=search)
             return super().all_replacements()
 
+    def _readable(self, source: Source) -> bytes:
+        """Only files with the name are checked for newer syntax, since compiling all would take long."""
+        return readable_text(source.text).encode("utf-8", "replace") if self.subject.old in source.text else source.data
+
     def replacements(self, source: Source) -> Iterator[tuple[Node, str]]:
         where, environment = self._root / source.path, jedi.InterpreterEnvironment()
-        self._script = jedi.Script(source.text, path=where, project=self._project, environment=environment)
+        self._script = jedi.Script(
+            readable_text(source.text), path=where, project=self._project, environment=environment
+        )
         found = list(super().replacements(source))
         yield from found
         if not self.subject.related_classes and any(role(node) != "attribute.attribute" for node, _ in found):
@@ -134,6 +141,8 @@ class Python(Resolver):
             if module.rpartition(".")[2] == PurePosixPath(self.home.path).stem and not self.subject.related_classes:
                 raise self.unsure(source, node)
         if role(node) != "attribute.attribute":
+            if is_newer_python(source):  # jedi may have misread the code around it
+                raise self.unsure(source, node)
             return False
         receiver = text(beside(node, "object"))
         if receiver in ("self", "cls"):

@@ -17,7 +17,7 @@ from bot.core.paths import is_test_file
 from bot.core.text import encode
 from bot.index.files import own_files
 from bot.languages.registry import language_of, parse
-from bot.languages.source import Source
+from bot.languages.source import Source, error_rows
 
 RESOLVERS = (Python, JavaScript, Go, Rust, Java)
 
@@ -50,7 +50,7 @@ def _resolver(subject: Subject) -> Resolver:
     paths = [p for p in index.containing(subject.old) if (own := language_of(p)) and own.name in kind.languages]
     sources = list(index.sources(paths))
     for source in sources:
-        if not source.text or source.syntax_error(source.with_text("")):
+        if not source.text or error_rows(source):
             raise Impossible(f"{source.path} has `{subject.old}` too, and is too large or does not parse")
     return kind(subject, sources)
 

@@ -19,7 +19,8 @@ from bot.languages.report import COMMAND
 from bot.verify.comparison import Comparer
 from bot.verify.project import Project, Suite
 from bot.verify.runs import Checks, Run, TreeRunner
-from bot.verify.sandbox import find_sandbox
+from bot.verify.sandbox.choice import find_sandbox
+from bot.verify.skips import own_skips
 
 SLOW_SECONDS = 60
 MAX_SUITES = 5
@@ -45,7 +46,7 @@ def check_sandbox(settings: Settings) -> Diagnosis:
     except BotError as error:
         return Diagnosis.of_error("sandbox", error)
     if sandbox:
-        return Diagnosis("sandbox", "ok", "bubblewrap works")
+        return Diagnosis("sandbox", "ok", f"{sandbox.name} works")
     remedy = "Set sandbox to auto" if settings.sandbox == "off" else "Install bubblewrap (Linux)"
     return Diagnosis("sandbox", "warning", f"none: {reason}", f"{remedy}, or model-written code runs with your rights.")
 
@@ -85,6 +86,9 @@ def _run(comparer: Comparer, suite: Suite, tree: str) -> Diagnosis:
         cause = one_line(report.tests[red[0]].message, 160) + comparer.advice(report, red)
         advice = "Mend the failing tests unless they specify a task, or pass --allow-known-failures."
         return Diagnosis("tests", "warning" if passed else "failed", f"{name}: {listing(red)} failed: {cause}", advice)
+    if skips := own_skips(comparer.runs, Checks((suite,)), tree, report):
+        cause, _, advice = skips.rpartition("; ")
+        return Diagnosis("tests", "failed", f"{name}: {cause}", f"{advice[0].upper()}{advice[1:]}.")
     if not passed:
         return Diagnosis("tests", "failed", f"{name} runs no test", "Add a test, or name the command with --test-cmd.")
     count = "passed" if passed[0].endswith(COMMAND) else f"{len(passed)} passed"

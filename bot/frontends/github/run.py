@@ -18,7 +18,7 @@ from bot.frontends.github.selection import Shard, chosen_tasks, commented_place
 from bot.git.repo import Repo
 from bot.sources.dispatch import do_comments, do_request
 from bot.sources.requests.intent import checked_request, is_undo
-from bot.verify.sandbox import find_sandbox
+from bot.verify.sandbox.choice import find_sandbox
 
 IDENTITY = {"NAME": "github-actions[bot]", "EMAIL": "41898282+github-actions[bot]@users.noreply.github.com"}
 

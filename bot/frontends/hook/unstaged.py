@@ -5,16 +5,15 @@ that from working, it discards the edits of every hook. So the same step is trie
 """
 
 import os
-from pathlib import Path
 
 import psutil
 
 from bot.core.errors import Rejected, Undeliverable
-from bot.core.settings import cache_folder
 from bot.edit.trees import edited_tree
 from bot.engine.delivery import Delivery, WorkingTree, keep_uncommitted_lines
 from bot.engine.landing import plan
 from bot.engine.policy import Approved
+from bot.git.hooks import hook_stores
 from bot.git.repo import GitError, Repo
 from bot.git.state import temporary_folder
 from bot.verify.comparison import Comparison
@@ -41,12 +40,13 @@ class BesideUnstagedWork(WorkingTree):
 
 
 def _stashed_patch() -> bytes | None:
-    """What the pre-commit that started this process has put aside, as `patch<time>-<its process id>`."""
+    """What the pre-commit or prek that started this process has put aside, in a file named after its process id."""
     if "PRE_COMMIT" not in os.environ:
         return None
-    store = Path(os.environ.get("PRE_COMMIT_HOME") or cache_folder().with_name("pre-commit"))
+    stores = hook_stores().values()
     for parent in psutil.Process().parents():
-        for file in store.glob(f"patch*-{parent.pid}"):
+        names = (f"patch*-{parent.pid}", f"patches/*-{parent.pid}.patch")
+        for file in (file for store in stores for name in names for file in store.glob(name)):
             if file.stat().st_mtime > parent.create_time() - 2:  # old patches stay, and process ids come round again
                 return file.read_bytes()
     return None

@@ -30,13 +30,16 @@ _ENTRY = """\
       require_serial: true
       verbose: true
 """
+_HUSKY_LINE = "if command -v bot >/dev/null; then bot hook; fi\n"
 _HAS_HOOK = re.compile(r"(?m)^[^#\n]*\bbot(?: hook|-apply)\b")
 _REPOS = re.compile(r"(?m)^repos:(?P<empty>[ \t]*\[[ \t]*\])?(?P<comment>[ \t]*(?:#.*)?\n)")
 _NEXT_ITEM = re.compile(r"(?:[ \t]*(?:#.*)?\n)*(?P<indent> *)(?P<start>.?)")
 
 
 def _git_hook(repo: Repo) -> Path:
-    return repo.root / repo.run("rev-parse", "--git-path", "hooks/pre-commit")
+    """husky generates git's own hooks, which call the files that people edit."""
+    file = repo.root / repo.run("rev-parse", "--git-path", "hooks/pre-commit")
+    return file.parent.with_name(file.name) if file.parts[-3:-1] == (".husky", "_") else file
 
 
 def has_hook(repo: Repo) -> bool:
@@ -47,6 +50,10 @@ def add_hook(repo: Repo) -> SetupStep:
     if (repo.root / PRE_COMMIT_CONFIG).exists():
         return _add_to_pre_commit(repo)
     file = _git_hook(repo)
+    if file.parent.name == ".husky":
+        text = read_text(file).rstrip("\n")
+        write_text(repo, file, f"{text}\n{_HUSKY_LINE}".lstrip("\n"))
+        return SetupStep("hook", f"added `bot hook` to {_shown(repo, file)}")
     # Hooks kept elsewhere may serve other repositories, or belong to a tool.
     if file.exists() or file.is_symlink() or repo.optional("config", "core.hooksPath"):
         return SetupStep(

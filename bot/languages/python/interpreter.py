@@ -45,7 +45,7 @@ def find_interpreter(folder: Path, root: Path, env: Mapping[str, str]) -> Interp
 
 
 def _candidates(folder: Path, root: Path, env: Mapping[str, str]) -> Iterator[str]:
-    """The project's virtual environment (uv's is one), poetry's, the active one, then any on PATH."""
+    """The project's virtual environment (uv's is one), poetry's, the active one, tox's, then any on PATH."""
     names = [name for name in (os.environ.get("UV_PROJECT_ENVIRONMENT"), ".venv", "venv", "env") if name]
     for place in (place for place in (folder, *folder.parents) if place.is_relative_to(root)):
         yield from (str(place / name / "bin/python") for name in names if (place / name / "pyvenv.cfg").exists())
@@ -54,6 +54,8 @@ def _candidates(folder: Path, root: Path, env: Mapping[str, str]) -> Iterator[st
             yield from asked.strip().splitlines()[-1:]
     if "VIRTUAL_ENV" in env:
         yield os.path.join(env["VIRTUAL_ENV"], "bin/python")
+    prepared = sorted(folder.glob(".tox/*/lib/python*/site-packages/pytest"), reverse=True)
+    yield from (str(package.parents[3] / "bin/python") for package in prepared)
     for entry in os.get_exec_path(env):
         yield from filter(None, (shutil.which(name, path=entry) for name in ("python3", "python")))
 

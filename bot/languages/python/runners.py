@@ -37,6 +37,8 @@ class Driven(Runner):
     def launch(self, command: str, order: Order) -> Launch:
         wishes = {"only": list(order.only), "fail_fast": order.fail_fast, "examples": order.examples}
         (order.folder / "order.json").write_text(json.dumps(wishes | {"variants": order.variants}))
+        # A command that sets PYTHONPATH would hide the drivers.
+        command = re.sub(r"\bPYTHONPATH=(?:\"[^\"]*\"|'[^']*'|[^\s;&|])*", lambda m: f'{m[0]}:"$PYTHONPATH"', command)
         return Launch(command, {"BOT_RUN_FOLDER": str(order.folder)})
 
     def read(self, order: Order, finished: Finished) -> Report | None:
@@ -69,10 +71,24 @@ class Pytest(Driven):
         return None
 
     def recognises(self, command: str) -> bool:
-        return bool(re.search(r"\bpy\.?test\b", command))
+        return bool(re.search(r"\b(?:py\.?test|tox)\b", command))
 
     def launch(self, command: str, order: Order) -> Launch:
-        return Launch(command, {**super().launch(command, order).env, "PYTEST_PLUGINS": "bot_pytest"})
+        launch = super().launch(command, order)
+        return Launch(launch.command, {**launch.env, **_for_tox(order), "PYTEST_PLUGINS": "bot_pytest"})
+
+
+def _for_tox(order: Order) -> dict[str, str]:
+    """Makes tox use its prepared environments as they are, write elsewhere, and let the drivers through."""
+    overrides = {
+        "env_dir=": "{tox_root}/.tox/{env_name}",
+        "env_log_dir=": "{work_dir}/{env_name}/log",
+        "env_tmp_dir=": "{work_dir}/{env_name}/tmp",
+        "pass_env+=": "*",  # tox gets only what tests may see
+    }
+    sections = ("testenv", "env_run_base", "tool.tox.env_run_base")
+    listed = ";".join(f"{section}.{key}{value}" for section in sections for key, value in overrides.items())
+    return {"TOX_OVERRIDE": listed, "TOX_WORK_DIR": str(order.folder / "tox"), "TOX_SKIP_ENV_INSTALL": "true"}
 
 
 class Unittest(Driven):

@@ -2,7 +2,9 @@
 
 import ast
 import warnings
+from contextlib import suppress
 
+from bot.languages.python.downgrade import downgraded
 from bot.languages.source import Source, error_rows
 
 
@@ -22,9 +24,14 @@ def compile_error(text: str) -> SyntaxError | None:
     return None
 
 
+def readable_text(text: str) -> str:
+    """The text, in a form that this Python can parse if it is written for a newer one."""
+    return downgraded(text) if compile_error(text) else text
+
+
 def python_tree(text: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    """Only for reading names and imports, since newer syntax comes in another form."""
+    for form in (str, downgraded):
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings(action="ignore"):
+            return ast.parse(form(text))
+    return None

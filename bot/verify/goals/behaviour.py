@@ -110,7 +110,7 @@ def _is_idle(change: Change) -> bool:
 def _as_fix_of(tests: Sequence[str], change: Change) -> Change:
     """The same edit as the work of another task, so that the comment stays."""
     text = f"make {listing(tests, 1)} pass"
-    task = replace(change.task, id=task_id(change.task.id, text), text=text)
+    task = replace(change.task, id=task_id(change.task.id, text), text=text, asks_for_fix=True)
     return replace(change, task=task, edits=tuple(replace(edit, task_id="") for edit in change.edits))
 
 

@@ -57,7 +57,7 @@ def pytest_collectreport(report: Any) -> None:
     if report.failed:
         record("error", report.nodeid or "collection", _errors(report.longreprtext), report.longreprtext)
     elif report.skipped:
-        record("skipped", report.nodeid)
+        record("skipped", report.nodeid, detail=report.longreprtext)
 
 
 def pytest_runtest_logstart(nodeid: str) -> None:

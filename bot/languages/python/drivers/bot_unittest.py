@@ -42,7 +42,7 @@ class Result(unittest.TextTestResult):
         super().addSubTest(test, subtest, err)
 
     def addSkip(self, test: unittest.TestCase, reason: str) -> None:
-        record("skipped", test.id())
+        record("skipped", test.id(), detail=reason)
         super().addSkip(test, reason)
 
     def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
