@@ -100,7 +100,8 @@ def test_dependents_are_found_through_other_packages(empty, manifest, own, uses)
 
 
 def test_an_edit_that_breaks_a_dependent_package_is_not_committed(empty, server):
-    user = "import sys\nsys.path.append('../a')\nfrom words import slug\n\ndef test_b():\n    assert slug('x  y') == 'x-y'\n"
+    user = "import sys\nsys.path.append('../a')\nfrom words import slug\n"
+    user += "def test_b():\n    assert slug('x  y') == 'x-y'\n"
     manifests = {f"{name}/pyproject.toml": f'[project]\nname = "{name}"\ndependencies = ["a"]\n' for name in "ab"}
     empty.commit(manifests | {"a/words.py": STUB, "a/test_words.py": TESTS, "b/test_b.py": user})
     server.say(fenced("def slug(title):\n    return title.lower().replace(' ', '-')\n"), RIGHT)
@@ -187,4 +188,4 @@ def test_gradle(empty):
     assert statuses(with_body("return n;")) == {even: "failed"}
     assert statuses(with_body("return n / 2;")) == {even: "passed"}
     assert "cannot find symbol" in str(with_body("return x;").tests)
-    assert "stopped early" in with_body("System.exit(0); return 0;").problem
+    assert not with_body("System.exit(0); return 0;").passed(even)

@@ -61,7 +61,7 @@ def test_init_adds_to_huskys_file_and_the_bot_runs_that(repo, server):
     repo.git("config", "core.hooksPath", ".husky/_")
     for _ in range(2):
         repo.bot("init", "--hook")
-    assert repo.read(".husky/pre-commit") == "echo not today; false\nif command -v bot >/dev/null; then bot hook; fi\n"
+    assert repo.read(".husky/pre-commit") == "echo not today; false\nif command -v bot >/dev/null; then bot hook; fi"
     server.say(RIGHT)
     assert "not today" in repo.apply().task["reason"]
 

@@ -25,6 +25,8 @@ class CommentAuthor:
     def _target(self, tree: str) -> Target:
         data = self._repo.read(tree, self.task.path)
         target = locate(self.task.path, decode(data), self.task.id) if data else None
+        if not target and data and b"\0" in data:
+            raise Impossible(f"git stores {self.task.path} through a filter, such as git-crypt, so it cannot be edited")
         if not target:
             raise Impossible(f"its comment is no longer in {self.task.path}")
         return target

@@ -13,8 +13,17 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 MODEL_SETTINGS = ("url", "model", "plan_model", "window", "stall_timeout")
-TEST_SETTINGS = ("test_cmd", "test_timeout", "test_memory", "allow_known_failures", "sandbox", "pass_env", "test_reads")
-TASK_SETTINGS = ("edit_format", "attempts", "max_tasks", "require", "second_opinion", "repair")
+TEST_SETTINGS = (
+    "test_cmd",
+    "test_timeout",
+    "test_memory",
+    "allow_known_failures",
+    "sandbox",
+    "pass_env",
+    "test_reads",
+    "test_ports",
+)
+TASK_SETTINGS = ("edit_format", "attempts", "max_tasks", "require", "second_opinion", "repair", "subject")
 RUN_SETTINGS = (*MODEL_SETTINGS, *TASK_SETTINGS, *TEST_SETTINGS)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -15,6 +15,8 @@ from bot.git.trees import ignored_paths
 from bot.verify.ignored import Ignored, mirror, remove, survey
 from bot.verify.installed import link_modules
 
+# An LFS file that the user has not fetched stays a pointer, as it is in their checkout.
+_NO_DOWNLOADS = ("lfs.url=file:///dev/null", "lfs.skipDownloadErrors=true")
 _PLAIN = ("core.sparseCheckout", "core.fsmonitor", "core.splitIndex", "core.ignoreStat", "submodule.recurse")
 
 
@@ -159,4 +161,5 @@ class Scratch:
 
 def _git(folder: Path, git_dir: Path, index: Path, *arguments: str) -> bytes:
     env = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(index)}
-    return run_git(folder, *(word for name in _PLAIN for word in ("-c", f"{name}=false")), *arguments, env=env)
+    settings = [*(f"{name}=false" for name in _PLAIN), *_NO_DOWNLOADS]
+    return run_git(folder, *(word for setting in settings for word in ("-c", setting)), *arguments, env=env)

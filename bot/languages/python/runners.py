@@ -79,16 +79,19 @@ class Pytest(Driven):
 
 
 def _for_tox(order: Order) -> dict[str, str]:
-    """Makes tox use its prepared environments as they are, write elsewhere, and let the drivers through."""
-    overrides = {
-        "env_dir=": "{tox_root}/.tox/{env_name}",
-        "env_log_dir=": "{work_dir}/{env_name}/log",
-        "env_tmp_dir=": "{work_dir}/{env_name}/tmp",
-        "pass_env+=": "*",  # tox gets only what tests may see
-    }
-    sections = ("testenv", "env_run_base", "tool.tox.env_run_base")
-    listed = ";".join(f"{section}.{key}{value}" for section in sections for key, value in overrides.items())
-    return {"TOX_OVERRIDE": listed, "TOX_WORK_DIR": str(order.folder / "tox"), "TOX_SKIP_ENV_INSTALL": "true"}
+    """tox writes to its environments, so it gets new ones that lead to the programs and packages of the user's."""
+    work = order.folder / "tox"
+    for prepared in (file.parent for file in order.place.glob(".tox/*/.tox-info.json")):
+        (own := work / prepared.name).mkdir(parents=True)
+        for name in ("bin", "lib", "pyvenv.cfg"):
+            (own / name).symlink_to(prepared / name)
+        info = json.loads((prepared / ".tox-info.json").read_bytes())
+        if "env_dir" in info.get("Python", {}):  # tox rebuilds an environment that has moved
+            info["Python"]["env_dir"] = str(own)
+        (own / ".tox-info.json").write_text(json.dumps(info))
+    # tox itself gets only what tests may see, which includes the way to the drivers.
+    passed = ";".join(f"{section}.pass_env+=*" for section in ("testenv", "env_run_base", "tool.tox.env_run_base"))
+    return {"TOX_OVERRIDE": passed, "TOX_WORK_DIR": str(work), "TOX_SKIP_ENV_INSTALL": "true"}
 
 
 class Unittest(Driven):

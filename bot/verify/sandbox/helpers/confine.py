@@ -1,5 +1,6 @@
 """`confine.py GRANTS COMMAND...` gives up all rights but those in a JSON file, and becomes the command."""
 
+import ctypes
 import json
 import os
 import signal
@@ -27,9 +28,17 @@ def confine(file: str) -> None:
         nono.apply(rights)
     elif nono.detect_abi().has_truncate:
         nono.apply_seccomp(rights)  # Landlock alone lets UDP through
+        _drop_capabilities()
     else:
         raise RuntimeError("before Linux 6.2, Landlock cannot keep a file from being emptied")
     os.environ.update(grants["env"])
+
+
+def _drop_capabilities() -> None:
+    """With root's capabilities, a test could read the environment of other processes in spite of Landlock."""
+    version_3, none = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    if ctypes.CDLL(None).capset(version_3, none):
+        raise OSError("the process keeps its capabilities")
 
 
 if __name__ == "__main__":
