@@ -105,6 +105,7 @@ def test_a_power_cut_between_the_branch_and_the_files_is_finished_by_the_next_ru
 
 
 @needs_sandbox
+@pytest.mark.long
 def test_a_full_disk_at_each_stage(dirty, tmp_path):
     """The repository lies on a small file system, which fills up later and later in the run."""
     script = f"""

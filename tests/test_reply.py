@@ -168,6 +168,20 @@ def test_the_users_comments_and_other_tasks_survive():
     assert all(comment in result for comment in ("# Kept: why.\n    y = x  # kept too\n", "# TODO: log it\n"))
 
 
+@pytest.mark.parametrize(
+    ("order", "raised"),
+    [
+        ("raise ValueError if x is 0", "ValueError"),
+        ("raise ValueError if x is 0, or KeyError", "KeyError"),
+        ("no 0", "KeyError"),
+    ],
+)
+def test_a_new_raise_gets_the_exception_that_the_task_orders(order, raised):
+    body = "    if x is None:\n        raise TypeError\n    if not x:\n        raise {}('no')\n    return x\n"
+    old = f"def f(x):\n    # bot: {order}\n    if x is None:\n        raise TypeError\n    return x\n"
+    assert edited(old, fenced("def f(x):\n" + body.format("KeyError"))) == "def f(x):\n" + body.format(raised)
+
+
 def test_a_docstring_task_changes_no_code():
     result = edited(
         "def f(x):\n    # bot: add a docstring\n    return x\n", 'def f(x):\n    """Same."""\n    return 1\n'

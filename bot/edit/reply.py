@@ -9,6 +9,7 @@ from bot.core.text import indentation, split
 from bot.edit.blocks import code_blocks, without_reasoning
 from bot.edit.hunks import apply_hunks, read_hunks
 from bot.edit.imports import with_obvious_imports, without_orphaned_imports
+from bot.edit.orders import with_ordered_exception
 from bot.edit.preserve import preserve
 from bot.edit.scope import check_scope
 from bot.edit.snippet import place_snippet, with_doc_comment
@@ -87,7 +88,7 @@ def _new_text(code: str, target: Target, task: Task, may_be_body: bool) -> str:
 
 def _checked(text: str, target: Target, task: Task) -> str:
     old = target.source
-    new = parse(old.path, preserve(text, target, task))
+    new = parse(old.path, preserve(with_ordered_exception(old.text, text, task), target, task))
     if error := new.syntax_error(old):
         raise Unreadable(f"the edit does not parse: {error}")
     new = parse(old.path, with_obvious_imports(old, new))

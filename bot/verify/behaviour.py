@@ -45,7 +45,9 @@ class Call:
         return not self.crashed and (self.raised, list(self.effects))
 
     def __str__(self) -> str:
-        setting = f" with {', '.join(map(_short, self.setting[:2]))}" if self.setting else ""
+        # Copying an object can change its private attributes, as it does with Django's models.
+        shown = [part for part in self.setting if "._" not in part.partition("=")[0]] or self.setting
+        setting = f" with {', '.join(map(_short, shown[:2]))}" if shown else ""
         return f"{self.function}({', '.join(map(_short, self.arguments))}){setting}"
 
     def told(self, other: "Call | None" = None, *, past: bool = False) -> str:
