@@ -1,5 +1,6 @@
 """The hook, under real git and real pre-commit."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -88,6 +89,16 @@ def test_an_edit_that_pre_commit_would_roll_back_is_held_instead(project):
     assert project.bot("accept", project.bot("log", "--json").task["id"]).code == 0
     assert project.git("show", "HEAD:words.py") == SOLVED
     assert project.read("words.py") == SOLVED.replace("A title", "The title")
+
+
+@pytest.mark.skipif(not shutil.which("prek"), reason="prek is not installed")
+def test_an_edit_that_prek_would_roll_back_is_held_too(project):
+    project.commit({".pre-commit-config.yaml": json.dumps({"repos": [local_hooks("bot-apply")]})})
+    assert run(project, "prek", "install").code == 0
+    stage(project, {"words.py": STUB})
+    mine = STUB.replace("def shout", "# mine\ndef shout")
+    project.write({"words.py": mine})
+    assert "too near" in commit(project).out and project.read("words.py") == mine
 
 
 def test_an_edit_that_would_misplace_a_stashed_change_is_held(project):
