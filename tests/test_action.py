@@ -222,6 +222,8 @@ def test_even_without_the_sandbox_tests_do_not_find_the_token(github, author, tm
     search = f"""
 import os, pathlib, psutil
 
+
+pytestmark = pytest.mark.integration
 def test_no_token():
     files = [path for path in pathlib.Path({str(runner.folder)!r}).rglob("*") if path.is_file()]
     bot = next(parent for parent in psutil.Process().parents() if "--token-stdin" in parent.cmdline())

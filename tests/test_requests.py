@@ -34,12 +34,12 @@ def test_a_named_function_is_edited_and_the_next_request_goes_on_from_it(empty, 
     assert "gross is None" in empty.git("show", "HEAD:prices.py")
 
 
-def test_an_edit_that_raises_something_else_than_was_asked_is_refused(empty, server):
+def test_an_edit_that_returns_where_it_was_asked_to_raise_does_not_count(empty, server):
     empty.commit(BASICS | SHOP)
-    guard = "def net(gross):\n    if gross < 0:\n        raise {}\n    return gross - 1\n"
-    server.say(fenced(guard.format("KeyError")), fenced(guard.format("ValueError")))
+    guard = "def net(gross):\n    if gross < 0:\n        {}\n    return gross - 1\n"
+    server.say(fenced(guard.format("return None")), fenced(guard.format("raise ValueError")))
     assert empty.apply("-m", "net should raise ValueError if gross is negative").task["status"] == "committed"
-    assert len(server.prompts) == 3 and "KeyError" not in empty.read("prices.py")
+    assert len(server.prompts) == 3 and "None" not in empty.read("prices.py")
 
 
 def test_a_plan_is_one_commit_and_later_steps_see_new_signatures(empty, server):
@@ -69,7 +69,7 @@ def test_a_step_creates_a_file(empty, server):
     empty.commit(BASICS | SHOP)
     helper = fenced("def rounded(n):\n    return round(n, 2)\n")
     caller = fenced("def total(items):\n    return rounded(sum(net(item) for item in items))\n")
-    server.say(helper, caller, helper, caller)
+    server.say(*[helper, caller] * 3)
     ran = empty.apply("-m", "Create money.py with a function rounded(n), and use it in total")
     assert ran.task["status"] == "committed", ran
     assert empty.read("money.py") == "def rounded(n):\n    return round(n, 2)\n" and empty.status == ""

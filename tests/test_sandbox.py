@@ -24,6 +24,9 @@ from tests.conftest import break_bubblewrap, break_nono
 from tests.test_runners import prepared, run, statuses
 
 
+pytestmark = pytest.mark.integration
+
+
 def with_test(repo, body):
     lines = "".join(f"    {line}\n" for line in body.strip().split("\n"))
     repo.commit({"test_words.py": f"import os, socket, subprocess, pytest\n{TESTS}\n\ndef test_more():\n{lines}"})

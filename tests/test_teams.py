@@ -10,6 +10,9 @@ from tests.hooked import run
 from tests.test_runners import needs
 
 
+pytestmark = pytest.mark.integration
+
+
 def subject(repo, server, *flags):
     server.say(RIGHT)
     task = repo.apply(*flags).task
