@@ -11,6 +11,8 @@ from tests.conftest import break_bubblewrap, break_nono
 from tests.github import ACTIONS, BASIC, READER, TOKEN, WRITER, GitHub
 from tests.scripted import fenced
 
+pytestmark = pytest.mark.integration
+
 OLD_TASK = {"old.py": "def old():\n    # TODO(bot): this was here before\n    return 1\n"}
 NO_COMMENT = STUB.replace("    # TODO(bot): lower-case it and join its words with dashes\n", "")
 DISPATCH = ("workflow_dispatch", {"ref": "refs/heads/main", "inputs": None})
@@ -222,8 +224,6 @@ def test_even_without_the_sandbox_tests_do_not_find_the_token(github, author, tm
     search = f"""
 import os, pathlib, psutil
 
-
-pytestmark = pytest.mark.integration
 def test_no_token():
     files = [path for path in pathlib.Path({str(runner.folder)!r}).rglob("*") if path.is_file()]
     bot = next(parent for parent in psutil.Process().parents() if "--token-stdin" in parent.cmdline())

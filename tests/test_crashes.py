@@ -16,7 +16,6 @@ import pytest
 from tests.checkout import RIGHT, SOLVED, STUB, Checkout
 from tests.conftest import needs_sandbox
 
-
 pytestmark = pytest.mark.integration
 STAGED, UNSTAGED = "import os\n", "# mine\n"
 

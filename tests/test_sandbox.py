@@ -23,7 +23,6 @@ from tests.checkout import RIGHT, STUB, TESTS, WRONG, Checkout
 from tests.conftest import break_bubblewrap, break_nono
 from tests.test_runners import prepared, run, statuses
 
-
 pytestmark = pytest.mark.integration
 
 

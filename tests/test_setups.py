@@ -17,7 +17,6 @@ from tests.conftest import needs_sandbox
 from tests.scripted import fenced
 from tests.test_runners import JAVA_TASK, OUTSIDE, needs, run, statuses
 
-
 pytestmark = pytest.mark.integration
 JUNIT = [Path("/usr/share/java", name) for name in ("junit4.jar", "hamcrest.jar")]
 

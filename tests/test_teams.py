@@ -9,7 +9,6 @@ from tests.checkout import RIGHT, SOLVED, STUB
 from tests.hooked import run
 from tests.test_runners import needs
 
-
 pytestmark = pytest.mark.integration
 
 
