@@ -130,6 +130,30 @@ def test_samples_that_crash_on_an_empty_list_that_worked_do_not_count(attempt):
     assert task["status"] == "held" and "breaks undo() with self.cuts=[]: returned None, now raises" in task["reason"]
 
 
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("sorted(values) if by is None else values.by(by)", "no changed call gives more than a crash"),
+        ("list(values) if by is None else values[:1]", "it breaks ranked(["),
+    ],
+    ids=["crashes when given", "changes the default"],
+)
+def test_a_new_parameter_must_work_and_leave_other_calls_alone(attempt, body, said):
+    source = commented("def ranked(values):\n    return sorted(values)\n", "add an optional `by` parameter")
+    [task] = attempt(source, ["assert ranked([1, 2]) == [1, 2]"], f"def ranked(values, by=None):\n    return {body}\n")
+    assert task["status"] == "held" and said in task["reason"]
+
+
+def test_without_a_test_a_new_step_that_no_call_shows_is_not_taken_back(attempt, empty):
+    head = "    def add(self, cut):\n"
+    body = (
+        "        if cut in self.cuts:\n            self.length = 4\n            return\n        self.cuts.append(cut)\n"
+    )
+    source = f"{TAPE}{head}        # bot: rewind for a known one\n        self.cuts.append(cut)\n"
+    assert statuses(attempt(source, ["Tape().add(4)"], head + body)) == ["committed"]
+    assert empty.read("m.py") == TAPE + head + body
+
+
 def test_a_collection_is_made_to_hold_the_argument(attempt):
     head = "    def visit(self, name):\n"
     source = f"{TAPE}{head}        # bot: forget its mark\n        return name\n"

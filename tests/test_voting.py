@@ -40,6 +40,12 @@ def test_the_vote_is_that_of_a_plain_count(results):
     assert results.count(results[tally.leader]) == first and bool(tally.doubt) == (first - second < 2)
 
 
+def test_one_sample_that_does_more_stops_a_task_with_several_parts():
+    samples = [sample("0", "2"), *(sample("0") for _ in range(5))]
+    assert not count_votes(samples).doubt and count_votes(samples, has_parts=True).doubt
+    assert not count_votes([sample("1"), *samples[1:]], has_parts=True).doubt
+
+
 def test_samples_that_part_on_another_call_do_not_agree():
     assert count_votes([sample("0"), sample("0", "2")]).doubt == "f(1) returns 1, but in another sample returns 2"
 

@@ -19,7 +19,7 @@ _RETURNS = (
 _RAISES = r"\b(?i:raise|throw) (?:an? )?(?:new )?`?([A-Z]\w*[a-z]\w*)"
 _NEGATED = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bno longer|\bthan|\bif|\bwhen|\bwould|\bto)(?: \w+){0,2} $")
 _NAME = r"(?<=`)[\w.]+(?=[`(])|\b\w+_\w+|\b[a-z]+[A-Z]\w*|(?<=\w\.)[a-z_]\w+"
-_BETWEEN_PARTS = r"(?:\b(?:and|but|then)|[;.])\s+(?=\w+\s)"
+_BETWEEN_PARTS = r"(?:(?:\b(?:and|but|then)|[;.])\s+|\s\()(?=\w+\s)"
 _NEW_PARAMETER = r"`(\w+)` (?:argument|parameter|option|flag)\b"
 
 

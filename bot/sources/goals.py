@@ -58,7 +58,10 @@ CONSTRUCTS = {
     "early return": r"\breturn\b",
     "guard clause": r"\b(?:return|continue)\b",
 }
-_REWRITE = rf"(?:us(?:e|ing)|(?:rewrite|convert|turn|replace) {_IT}(?:as|with|using|to|into)|with) (?:an? |the )?"
+_REWRITE = (
+    rf"(?:us(?:e|ing)|(?:rewrite|convert|turn|replace) {_IT}(?:as|with|using|to|into)|with"
+    r"|(?:can|could|should) (?:\w+ly |just )?be) (?:an? |the )?"
+)
 _KEEPS = _pattern(
     rf"\b(?:refactor|simplify|optimi[sz]e|tidy|(?:clean|speed|tidy) {_IT}up|cleanup|reduce (?:the )?nesting)\b"
     rf"|\b(?:make|to be) {_IT}(?:more )?(?:readable|simpler|clearer|shorter|cleaner|faster|efficient|idiomatic)\b"
@@ -88,7 +91,7 @@ _SCOPE = {
     "definition": r"\b(?:async|decorat\w+|static|classmethod|staticmethod|property)\b|@\w",
     "exit": r"\b(?:exit|quit|abort|terminate|kill)|終了",
     "at_line": r"\b(?:here|this line|below)\b",
-    "several_parts": r"\b(?:and|but|then)\b|[;.]\s",
+    "several_parts": r"\b(?:and|but|then)\b|[;.]\s|\s\(\w+ \w",
     "removal": r"\b(?:remove|delete|drop|stop|not|never|no|without|instead|keep|leave|avoid|allow)\b|n't\b",
 }
 

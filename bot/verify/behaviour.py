@@ -103,6 +103,16 @@ class Behaviour:
     def changed(self) -> list[Pair]:
         return [pair for pair in self.pairs.values() if pair.differs]
 
+    @cached_property
+    def adds_parameter(self) -> bool:
+        return any(pair.before and pair.after.new for pair in self.pairs.values())
+
+    @property
+    def changed_default(self) -> Pair | None:
+        """A call that leaves a new parameter out and still changes, although the task names no default for it."""
+        is_plain = self.adds_parameter and not self.clues.values and not self.clues.last_part
+        return next((pair for pair in self.changed if is_plain and not pair.after.new), None)
+
     @property
     def broken(self) -> Pair | None:
         """A call that now meets a name which does not exist."""
@@ -132,6 +142,8 @@ class Behaviour:
     def wanted(self) -> list[Pair]:
         """The changed calls that may be what the task asks for. Where it says what to give, only those that do."""
         changed = [pair for pair in self.changed if self.clues.is_about_wording or not pair.is_reworded]
+        if self.adds_parameter:
+            changed = [pair for pair in changed if pair.after.new]
         if self.clues.results or self.clues.raises:
             return [pair for pair in changed if self.is_ordered(pair.after)]
         return [pair for pair in changed if not pair.after.crashed]
@@ -144,6 +156,11 @@ class Behaviour:
             if pair.after.outcome(exact=exact) != theirs.outcome(exact=exact):
                 return f"{pair.after} {pair.after.told(theirs)}, but in another sample {theirs.told(pair.after)}"
         return None if any(pair in self.wanted for pair, _ in shared) else "they change different calls"
+
+    def does_more_than(self, other: "Behaviour") -> bool:
+        """Whether this edit changes every call that another does, and further ones."""
+        ours, theirs = ({key for key, pair in edit.pairs.items() if pair in edit.wanted} for edit in (self, other))
+        return ours & set(other.pairs) > theirs & set(self.pairs)
 
     def summary(self) -> tuple[str, ...]:
         """A few changed calls, the most telling first, and no two with the same outcomes."""

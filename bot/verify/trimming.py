@@ -53,6 +53,8 @@ class Trimmer:
             return False
         if whole.task.goal is GoalKind.KEEP:
             return not part.added
+        if not comparison.fixed and not part.lost and not _is_import(part):
+            return False  # new code that no observed call shows may serve one that was not tried
         if comparison.fixed and part.added and _identifiers(part.added) == _identifiers(part.lost):
             return True  # only a number or an operator differs, so no other part depends on this one
         had, has = (self._observer.behaviour(comparison, change) for change in (whole, smaller))
@@ -61,9 +63,15 @@ class Trimmer:
                 return False
         if comparison.fixed:
             return True
-        kept = {key for key, pair in has.pairs.items() if pair in has.wanted}
-        lost = [pair for key, pair in had.pairs.items() if pair in had.wanted and key not in kept]
-        return bool(kept) and not (part.added and lost)
+        if not part.added:
+            return bool(has.wanted)
+        # Without a test, nothing tells an extra from a step of the task, so each wanted call must stay as it is.
+        is_same = all(has.pairs.get(key) == pair for key, pair in had.pairs.items() if pair in had.wanted)
+        return bool(has.wanted) and is_same
+
+
+def _is_import(part: Part) -> bool:
+    return all(re.match(r"(?:import|from|use) |\s*$", line) for line in part.added)
 
 
 def _identifiers(lines: Iterable[str]) -> set[str]:
@@ -96,8 +104,7 @@ def _may_go(part: Part, old: Source, new: Source, task: Task) -> bool:
     if not added:
         return not (task.scope.several_parts and task.scope.removal) and not _is_about(task, lost - new.names())
     in_use = (added - lost - old.names()) & smaller.names()  # the same step is taken elsewhere too
-    is_import = {line for line in part.added if line.strip()} <= {new.lines[row] for row in new.import_rows}
-    return is_import or not (task.scope.several_parts or in_use or _is_about(task, added - lost))
+    return _is_import(part) or not (task.scope.several_parts or in_use or _is_about(task, added - lost))
 
 
 def unexplained_loss(change: Change, behaviour: Behaviour) -> str | None:

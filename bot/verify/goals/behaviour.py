@@ -17,7 +17,7 @@ from bot.verify.comparison import Comparison
 from bot.verify.goals.base import Answer, Goal, Met, Unknown, Unmet, Verifier, lacking_addition
 from bot.verify.ownership import tests_of_task
 from bot.verify.trimming import Trimmer
-from bot.verify.voting import LEAD, LEAD_FOR_SEVERAL_PARTS, count_votes
+from bot.verify.voting import count_votes
 
 
 class _AboutBehaviour(Goal):
@@ -80,7 +80,7 @@ class ChangeBehaviour(PassTests):
         if not self._samples:
             return Unknown(change, f"no test asks for the edit, and {doubt}", behaviour.summary())
         behaviours = [self.observer.behaviour(comparison, sample) for sample in self._samples]
-        tally = count_votes(behaviours, LEAD_FOR_SEVERAL_PARTS if change.task.scope.several_parts else LEAD)
+        tally = count_votes(behaviours, has_parts=change.task.scope.several_parts)
         leader, calls = self._samples[tally.leader], behaviours[tally.leader].summary()
         if tally.doubt:
             return Unknown(leader, f"no test asks for the edit, and too few samples agree: {tally.doubt}", calls)
@@ -90,8 +90,8 @@ class ChangeBehaviour(PassTests):
 def _doubt(behaviour: Behaviour) -> str | None:
     if not behaviour.changed:
         return "on every call that was tried, it behaves as the old code did"
-    if crash := behaviour.crashes_on_empty:
-        return f"it breaks {crash}"
+    if harm := behaviour.crashes_on_empty or behaviour.changed_default:
+        return f"it breaks {harm}"
     ordered = listing([*behaviour.clues.raises, *map(repr, behaviour.clues.results)])
     return None if behaviour.wanted else f"no changed call gives {ordered or 'more than a crash or a reworded error'}"
 

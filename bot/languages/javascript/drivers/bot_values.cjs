@@ -56,11 +56,11 @@ function* variations(value, named, words, depth = 0) {
   if (typeof value === "boolean") yield !value;
   else if (typeof value === "number") {
     const third = Number.isInteger(value) ? Math.trunc(value / 3) : value / 3;
-    yield* [...near, 0, 1, 2, -1, value + 1, third, value * 10, value * 100 + 1, value * 10_000];
+    yield* [...near, 0, 1, 2, -1, value + 1, third, value * 10, value * 100 + 1, value * 10_000, value * -10];
   } else if (typeof value === "string") {
     for (const text of named.filter((text) => typeof text === "string")) {
       const replaced = (value.match(/\p{L}+/gu) ?? []).slice(0, 2).map((word) => value.replace(word, () => text));
-      yield* [text, value + text, text + value, ...replaced];
+      yield* [text, value + text, text + value, text.toUpperCase() + value, ...replaced];
     }
     yield* ["", " ", value.toUpperCase(), value.toLowerCase(), ` ${value} `, value.slice(0, 1), value.slice(0, -1)];
     yield* [value.repeat(3), `${value} ${value}`, ...sizes.map((size) => value.repeat(size).slice(0, size))];

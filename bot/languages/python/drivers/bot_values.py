@@ -27,10 +27,15 @@ def variations(value: Any, named: list[Any], words: list[str], depth: int = 0) -
         yield not value
     elif isinstance(value, (int, float, decimal.Decimal)):
         yield from (number for number in named if isinstance(number, float) and not isinstance(value, decimal.Decimal))
-        scaled = [value + 1, value / 3, value * 10, value * 100 + 1, value * 10_000]
+        scaled = [value + 1, value / 3, value * 10, value * 100 + 1, value * 10_000, value * -10]
         yield from map(type(value), [*_near(named), 0, 1, 2, -1, *scaled])
     elif isinstance(value, str):
-        yield from (form for text in named if isinstance(text, str) for form in (text, value + text, text + value))
+        yield from (
+            form
+            for text in named
+            if isinstance(text, str)
+            for form in (text, value + text, text + value, text.swapcase() + value)
+        )
         for word in list(re.finditer(r"[^\W\d]+", value))[:2]:
             yield from (value[: word.start()] + text + value[word.end() :] for text in named if isinstance(text, str))
         yield from ["", " ", value.upper(), value.lower(), f" {value} ", value[:1], value[:-1], value * 3]
