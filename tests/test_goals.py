@@ -154,6 +154,21 @@ def test_without_a_test_a_new_step_that_no_call_shows_is_not_taken_back(attempt,
     assert empty.read("m.py") == TAPE + head + body
 
 
+def test_a_new_check_does_not_take_the_place_of_an_old_one(attempt, empty):
+    old = "def book(seat):\n    if seat < 0:\n        raise KeyError(seat)\n    return seat\n"
+    reply = (
+        "def book(seat):\n    if seat == 7:\n        raise ValueError('that one is not for sale')\n    return seat\n"
+    )
+    [task] = attempt(commented(old, "raise ValueError for 7"), ["assert book(1) == 1"], reply)
+    assert task["status"] == "held" and "drops `raise KeyError(seat)`" in task["reason"]
+
+
+def test_samples_that_crash_on_what_the_task_calls_missing_do_not_count(attempt):
+    source = commented("def title(name):\n    return f'{name}!'\n", "say 'Untitled' for a missing one")
+    [task] = attempt(source, ["assert title('a') == 'a!'"], "return f'{name}!' if name.strip() else 'Untitled'\n")
+    assert task["status"] == "held" and "it breaks title(None)" in task["reason"]
+
+
 def test_a_collection_is_made_to_hold_the_argument(attempt):
     head = "    def visit(self, name):\n"
     source = f"{TAPE}{head}        # bot: forget its mark\n        return name\n"

@@ -6,7 +6,7 @@ from bot.core.task import Clues, Value
 
 MAX_VALUES = 10
 _WORDS: dict[str, Value] = {"true": True, "false": False, "zero": 0, "empty": "", "blank": "", "negative": -1}
-_WORDS |= dict.fromkeys(("none", "null", "nil", "undefined"))
+_WORDS |= dict.fromkeys(("none", "null", "nil", "undefined", "missing"))
 _VALUE = (
     r"""(?<!\w)(?P<quote>["'])(?P<text>.{0,40}?)(?P=quote)(?!\w)|(?P<number>(?<![\w.])-?\d{1,9}(?:\.\d+)?(?!\w))"""
     rf"|(?P<word>\b(?i:{'|'.join(_WORDS)})\b)|(?P<empty>\[\]|\{{\}})"

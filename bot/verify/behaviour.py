@@ -120,9 +120,11 @@ class Behaviour:
 
     @property
     def crashes_on_empty(self) -> Pair | None:
-        """A call with an empty list or string that worked, and now crashes. Other made-up values may be invalid."""
+        """A call that worked and now crashes, on an empty list or string, or on a None that the task speaks of."""
 
         def has_empty(call: Call) -> bool:
+            if None in self.clues.values and re.search(r"\b(?:None|null|undefined)\b", " ".join(call.state.values())):
+                return True
             return bool({"[]", "''", '""'} & {*call.arguments, *(part.partition("=")[2] for part in call.setting)})
 
         worked = (pair for pair in self.changed if pair.before and not pair.before.raised and not pair.after.new)

@@ -88,9 +88,8 @@ def _is_mixture(pair: Pair, whole: Call) -> bool:
 
 def _is_about(task: Task, names: Iterable[str]) -> bool:
     spoken = " ".join([*task.clues.words, *map(str, task.clues.values)])
-    return bool(set(terms_of(" ".join(names))) & set(terms_of(spoken))) or bool(
-        set(names) & set(spoken.split()) - COMMON
-    )
+    shared = set(terms_of(" ".join(names))) & set(terms_of(spoken))
+    return bool(shared - set(terms_of("error exception"))) or bool(set(names) & set(spoken.split()) - COMMON)
 
 
 def _may_go(part: Part, old: Source, new: Source, task: Task) -> bool:
