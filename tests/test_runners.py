@@ -17,6 +17,7 @@ from bot.git.repo import Repo
 from bot.git.trees import snapshot
 from bot.languages.report import COMMAND
 from bot.languages.shell import with_arguments
+from bot.verify.installed import fingerprint
 from bot.verify.project import Project
 from bot.verify.runs import Checks, Run, TreeRunner
 from tests.checkout import RIGHT, SOLVED, STUB, TESTS, WRONG
@@ -312,6 +313,14 @@ def test_a_baseline_is_kept_until_the_tree_command_environment_or_dependencies_c
     ):
         change()
         assert [is_recalled(empty), is_recalled(empty)] == [False, True]
+
+
+def test_what_a_test_run_leaves_in_an_installed_folder_keeps_its_fingerprint(tmp_path):
+    before = fingerprint([tmp_path], "", {})
+    (tmp_path / ".coverage.1").touch()
+    assert fingerprint([tmp_path], "", {}) == before
+    (tmp_path / "module.py").touch()
+    assert fingerprint([tmp_path], "", {}) != before
 
 
 def test_a_kept_baseline_neither_vouches_for_an_edit_nor_excuses_a_failure(repo, tmp_path):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 SMALL = (200, 5_000_000)  # files and bytes; up to this size a thing is copied even where it could be mounted
 LARGEST_COPY = (20_000, 1_000_000_000)
-_NOT_NEEDED = re.compile(r"__pycache__|.*\.py[co]|\.\w*_cache|\.hypothesis|\.coverage.*|\.nox|\.DS_Store")
+BY_PRODUCTS = re.compile(r"__pycache__|.*\.py[co]|\.\w*_cache|\.hypothesis|\.coverage.*|\.nox|\.DS_Store")
 _SECRET = re.compile(
     r"\.env(?:rc|\..*)?|.*\.(?:env|pem|key|p12|tfvars|tfstate)|\.(?:netrc|npmrc|pypirc|aws|ssh)|id_[a-z0-9]+"
     r"|\.?(?:secrets?|credentials?)(?:\.(?:json|ya?ml|toml|txt))?",
@@ -32,7 +32,7 @@ class Ignored:
 
 def survey(original: Path, readable: Collection[Path]) -> Ignored | None:
     """None for what tests do not get. `readable` has the secrets and huge things that the user lets them read."""
-    if _NOT_NEEDED.fullmatch(original.name) or _is_secret(original, readable):
+    if BY_PRODUCTS.fullmatch(original.name) or _is_secret(original, readable):
         return None
     if _is_installed(original):
         return Ignored(original, frozenset([original]), False, False, frozenset())

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from bot.verify.ignored import BY_PRODUCTS
+
 # Where Vite, Vitest, Babel and others write inside node_modules.
 TOOL_FOLDERS = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
 _TOOLCHAINS = ("node", "go", "cargo", "java", "cc")
@@ -63,5 +65,5 @@ def _stamps(path: Path, levels: int) -> Iterator[tuple[str, int, int]]:
             return
         yield str(path), 0, status.st_ino  # its times change with the caches in it
         for name in sorted(os.listdir(path)) if levels else ():
-            if name not in (*TOOL_FOLDERS, "__pycache__"):
+            if name not in TOOL_FOLDERS and not BY_PRODUCTS.fullmatch(name):
                 yield from _stamps(path / name, levels - 1)
