@@ -81,7 +81,9 @@ def test_ctrl_c_exits_with_130_and_kill_leaves_no_test_running(dirty, tmp_path):
     marker = tmp_path / "pid"
     for stop, code in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
         marker.unlink(missing_ok=True)
-        process = dirty.start("apply", "--sandbox", "off", "--test-cmd", f"echo $$ > {marker}; exec sleep 60")
+        flags = ("--sandbox", "off", "--test-cmd", f"echo $$ > {marker}; exec sleep 60")
+        # A suite that a shell has put in the background ignores Ctrl-C, and so would the bot.
+        process = dirty.start("apply", *flags, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         while not (marker.exists() and marker.read_text()):
             time.sleep(0.01)
         tests = psutil.Process(int(marker.read_text()))
