@@ -11,6 +11,8 @@ from bot.edit.uncommitted import dropped_line
 from tests.checkout import RIGHT, RIGHT_LINE, SOLVED, STUB, TESTS, Checkout
 from tests.test_reply import slug
 
+pytestmark = pytest.mark.integration
+
 COMMENT = STUB[STUB.index("    # TODO") : STUB.index("    raise")]
 
 

@@ -14,6 +14,8 @@ from tests.checkout import BASICS, RIGHT, RIGHT_LINE, SOLVED, STUB, TESTS, WRONG
 from tests.hooked import ROOT, commit, local_hooks, run, use_plain_hook, use_pre_commit
 from tests.scripted import Raw
 
+pytestmark = pytest.mark.integration
+
 BEFORE = "def double(n):\n    return n * 2\n"
 UNSTAGED = "# unstaged, and far from the task\n"
 

@@ -11,6 +11,8 @@ from bot.languages.python.mutations import variants_of
 from bot.languages.registry import parse
 from tests.checkout import BASICS
 
+pytestmark = pytest.mark.integration
+
 BUGGY = '''\
 # bot: fix the bug
 def total(last):

@@ -5,6 +5,8 @@ import pytest
 from tests.checkout import RIGHT, RIGHT_LINE, SOLVED, STUB, WRONG
 from tests.scripted import fenced
 
+pytestmark = pytest.mark.integration
+
 OTHER_LINE = '    return title.lower().replace(" ", "-")\n'
 
 
