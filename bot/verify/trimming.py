@@ -46,6 +46,8 @@ class Trimmer:
         return change
 
     def _serves_as_well(self, comparison: Comparison, whole: Change, smaller: Change, part: Part) -> bool:
+        if not comparison.fixed and not part.lost and not _is_import(part):
+            return False  # new code that no observed call shows may serve one that was not tried
         try:
             if not self._comparer.does_as_well(comparison, smaller):
                 return False
@@ -53,8 +55,6 @@ class Trimmer:
             return False
         if whole.task.goal is GoalKind.KEEP:
             return not part.added
-        if not comparison.fixed and not part.lost and not _is_import(part):
-            return False  # new code that no observed call shows may serve one that was not tried
         if comparison.fixed and part.added and _identifiers(part.added) == _identifiers(part.lost):
             return True  # only a number or an operator differs, so no other part depends on this one
         had, has = (self._observer.behaviour(comparison, change) for change in (whole, smaller))
