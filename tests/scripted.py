@@ -1,6 +1,7 @@
 """A scripted model server on loopback that speaks Ollama's API and OpenAI's."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,12 +21,12 @@ def fenced(code, tag="python"):
 
 
 class ScriptedServer:
-    """Answers with `replies` in turn, and with the last one from then on.
+    """Answers with `replies` in turn, and with the last one from then on, a word at a time.
 
     A reply is text, a `Raw`, or a function from the request's body to either.
     """
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.replies = [""]
         self.requests = []  # bodies of the chat requests
         self.headers = []
@@ -34,7 +35,9 @@ class ScriptedServer:
         self.routes = {}  # further answers, by path
         self._closing = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._http.server_port}"
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):
@@ -58,7 +61,8 @@ class ScriptedServer:
             "/v1/models": {"data": [{"id": model["name"]} for model in self.models]},
         } | self.routes
         if path in known:
-            return known[path] if isinstance(known[path], Raw) else Raw([json.dumps(known[path])])
+            answer = known[path](body) if callable(known[path]) else known[path]
+            return answer if isinstance(answer, Raw) else Raw([json.dumps(answer)])
         if path not in ("/api/chat", "/v1/chat/completions"):
             return Raw(["not found"], 404)
         self.requests.append(body)
@@ -66,7 +70,7 @@ class ScriptedServer:
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, Raw):
             return reply
-        pieces = [reply[start : start + 7] for start in range(0, len(reply), 7)]
+        pieces = re.findall(r"[ \t]*\S+|\s", reply)
         if path == "/api/chat":
             events = [{"message": {"content": piece}, "done": False} for piece in pieces]
             return Raw([*map(json.dumps, events), json.dumps({"done": True, "done_reason": "stop"})])

@@ -41,7 +41,19 @@ def test_an_able_model_and_a_green_suite(repo, server):
     before = repo.state()
     ran = repo.bot("doctor", "--json")
     found = checks(ran)
-    assert list(found) == ["git", "sandbox", "tests", "server", "speed", "window", "prefill", "diffs", "json", "tools"]
+    assert list(found) == [
+        "git",
+        "sandbox",
+        "tests",
+        "server",
+        "thinking",
+        "speed",
+        "window",
+        "prefill",
+        "diffs",
+        "json",
+        "tools",
+    ]
     assert ran.code == 0 and {check["status"] for topic, check in found.items() if topic != "sandbox"} == {"ok"}
     assert "2 passed" in found["tests"]["text"] and found["tools"]["text"] == "native calls work"
     assert found["diffs"]["text"] == "a one-line diff applied" and repo.state() == before

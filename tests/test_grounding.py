@@ -19,7 +19,7 @@ from bot.model.calls import ToolCall, read_call
 from bot.model.client import Model, Reply
 from bot.model.structured import Adviser, object_schema
 from bot.model.tokens import bound_counter
-from bot.sources.requests.answer import Answerer
+from bot.sources.requests.answer import OPINION, Answerer
 from bot.sources.requests.explore import Explorer
 from bot.sources.requests.finder import Finder
 from bot.sources.requests.planner import Planner
@@ -169,9 +169,26 @@ def test_an_answer_with_invented_code_is_asked_again_and_then_withheld(finder, s
     assert "See" not in text and "return round(price, 2)" in text
 
 
+@pytest.mark.parametrize(
+    ("said", "false"),
+    [
+        ("It rounds on line 99.", "line 99"),
+        ("See lines 15-90.", "lines 15-90"),
+        ("It is set in conf/shop.yaml.", "conf/shop.yaml"),
+        ("It calls `money.truncate(price)`.", "money, truncate"),
+        ("It calls truncate(price) from PriceHelper.", "truncate, PriceHelper"),
+        ("On line 15 it gives `round(price, 2)` for the price(s), e.g. `'about'`, or raises TypeError.", None),
+    ],
+)
+def test_each_kind_of_citation_is_checked(finder, server, said, false):
+    server.say(said)
+    text = answer(finder, "what does round_price do")
+    assert text.startswith(f"The model's answer named {false}, which" if false else said)
+
+
 def test_a_question_about_the_whole_project_reads_its_readme(finder, server):
     server.say("It is a shop.")
-    assert answer(finder, "What does this project do?") == "It is a shop.\nSource: README.md:1"
+    assert answer(finder, "What does this project do?") == f"It is a shop.\nSource: README.md:1\n{OPINION}"
     assert "# Shop" in server.prompts[0]
 
 

@@ -36,7 +36,6 @@ FORMS = {
     "CRLF": RIGHT.replace("\n", "\r\n"),
     "prose": f"Here's how:\n\n{RIGHT}\nUse it so:\n```python\nprint(slug('a'))\n```",
     "prose without fences": f"Here's the code that you've asked for:\n\n{FUNCTION}\nIt's done.",
-    "reasoning": f"<think>\n{slug('return 1')}</think>\n{RIGHT}",
     "old code first": f"Before:\n{slug('raise NotImplementedError')}After:\n{RIGHT}",
     "usage below": fenced(f"import os\n\n{FUNCTION}\ntitle = 'A'\nprint(slug(title))\n"),
     "body": fenced(RIGHT_LINE),

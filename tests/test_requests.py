@@ -12,6 +12,7 @@ from bot.engine.delivery import DryRun
 from bot.engine.session import open_session
 from bot.git.repo import Repo
 from bot.sources.dispatch import do_request
+from bot.sources.requests.answer import OPINION
 from tests.checkout import BASICS
 from tests.scripted import fenced
 
@@ -120,7 +121,7 @@ def test_ask_counts_lines_without_a_server_and_uses_the_plan_model_otherwise(emp
     server.models.append({"name": "thinker:14b"})
     server.say("It takes off the tax.")
     ran = empty.bot("ask", "rename net to gross", "--plan-model", "thinker:14b", "--model", "scripted", "--json")
-    assert ran.task["answer"] == "It takes off the tax.\nSource: net (prices.py:1)" and empty.status == ""
+    assert ran.task["answer"] == "It takes off the tax.\nSource: net (prices.py:1)\n" + OPINION and empty.status == ""
     assert [body["model"] for body in server.requests] == ["thinker:14b"]
     ran = empty.bot("ask", "how long is price.py", "--json")
     assert ran.code == 2 and "prices.py" in json.loads(ran.out)["error"]["hint"]

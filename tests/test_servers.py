@@ -2,8 +2,11 @@
 
 import json
 import socket
+import ssl
+from contextlib import closing
 
 import pytest
+import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,7 +17,7 @@ from bot.model.discover import ollama_url
 from bot.model.server import Message, Overflow, Request, StreamError
 from bot.model.tokens import bound_counter, served_counter
 from tests.checkout import RIGHT
-from tests.scripted import Raw
+from tests.scripted import Raw, ScriptedServer
 
 REQUEST = Request((Message("user", "hi"),), 50)
 DONE = json.dumps({"done": True, "done_reason": "stop"})
@@ -39,24 +42,110 @@ def test_the_best_local_coder_is_chosen(server, suffix):
         _ = model(server, suffix, model="coder:3b").info
 
 
+@pytest.mark.parametrize(
+    ("better", "worse"),
+    [
+        ("qwen2.5-coder:7b", "starcoder2:15b"),
+        ("llama3:8b", "codellama:13b-code"),
+        ("starcoder2:15b-instruct", "llama3:8b"),
+        ("gpt-oss:20b", "gemma3:270m"),
+        ("llama3:8b", "qwen3-coder:30b"),
+    ],
+)
+def test_a_model_that_can_do_the_work_is_preferred(server, better, worse):
+    server.models = [{"name": worse}, {"name": better}]
+    assert model(server).info.name == better
+
+
+def test_a_loaded_model_is_preferred_unless_its_template_has_no_turns(server):
+    server.models = [{"name": "coder:7b"}, {"name": "other:3b"}]
+    server.routes["/api/ps"] = {"models": [{"name": "other:3b"}]}
+    assert model(server).info.name == "other:3b"
+    server.routes["/api/show"] = lambda body: {"template": "{{ .Prompt }}" if "other" in body["model"] else ".Messages"}
+    assert model(server).info.name == "coder:7b"
+
+
+def test_ollama_loads_a_model_with_the_users_window_and_no_penalties(server):
+    def load(body):
+        assert "num_ctx" not in body["options"]
+        server.routes["/api/ps"] = {"models": [{"name": "scripted:latest", "context_length": 7000}]}
+        return Raw([1.5, "{}"])
+
+    server.routes = {"/api/ps": {"models": [{"name": "scripted-2:latest"}]}, "/api/generate": load}
+    model(server, stall_timeout=1).ask(REQUEST)
+    options = server.requests[0]["options"]
+    assert [options[name] for name in ("num_ctx", "repeat_penalty", "presence_penalty")] == [7000, 1, 0]
+
+
+def test_llama_cpps_router_is_asked_about_its_loaded_model(server):
+    server.routes = {
+        "/v1/models": {"data": [{"id": "coder-7b"}, {"id": "a/b:3b", "status": {"value": "loaded"}}]},
+        "/props": {"role": "router", "default_generation_settings": {"n_ctx": 0}},
+        "/props?model=a%2Fb%3A3b": {"default_generation_settings": {"n_ctx": 9000}},
+    }
+    assert model(server, "/v1").capacity.window == 9000
+
+
+def test_empty_events_are_a_stall_but_may_come_before_a_slow_first_token(server):
+    server.say(Raw([token(""), 1.4, token("a"), DONE]), Raw([token("a"), *[token(""), 0.1] * 50, DONE]))
+    assert model(server, stall_timeout=1).ask(REQUEST).text == "a"
+    with pytest.raises(BotError, match="stalled"):
+        model(server, stall_timeout=1).ask(REQUEST)
+
+
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [({}, "Set BOT_API_KEY"), ({"api_key": "k"}, "was sent"), ({"api_key": "k", "from_repository": {"url"}}, "--url")],
+)
+def test_the_advice_on_a_key_depends_on_whether_one_was_sent(server, settings, advice):
+    server.routes["/api/tags"] = Raw([""], 401)
+    with pytest.raises(BotError) as refusal:
+        _ = model(server, **settings).info
+    assert advice in refusal.value.hint
+
+
+def test_a_private_ca_is_named_until_it_is_trusted(tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    with closing(ScriptedServer(context)) as server:
+        with pytest.raises(BotError, match=r"certificate .* is not trusted"):
+            _ = model(server).info
+        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        assert model(server).info.name == "scripted"
+
+
+@pytest.mark.parametrize(
+    ("row", "ending"),
+    [
+        ("        [0, 0, 0, 0, 0, 0, 0, 0],\n", "stop"),
+        ("| a thing | another thing | yes |\n", "stop"),
+        ("And so on, and so on, and so on.\n", "repetition"),
+    ],
+)
+def test_equal_rows_of_a_table_are_no_loop(server, row, ending):
+    server.say(row * 12)
+    assert model(server).ask(Request(REQUEST.messages, 500)).ending == ending
+
+
 def test_the_window_is_the_servers(server):
-    assert model(server, window=99999).info.window == 8192
+    assert model(server, window=99999).capacity.window == 8192
     server.shown["parameters"] = "stop x\nnum_ctx    6000"
-    assert model(server).info.window == 6000
+    assert model(server).capacity.window == 6000
     server.routes["/api/ps"] = {"models": [{"name": "scripted:latest", "context_length": 2048}]}
-    assert model(server).info.window == 2048
+    assert model(server).capacity.window == 2048
     instance = {"id": "scripted:latest", "config": {"context_length": 3000}}
     server.routes["/api/v1/models"] = {"models": [{"key": "x", "loaded_instances": [instance]}]}
-    assert model(server, "/v1").info.window == 3000
+    assert model(server, "/v1").capacity.window == 3000
     server.routes["/props"] = {"default_generation_settings": {"n_ctx": 1024}, "total_slots": 2}
-    assert (model(server, "/v1").info.window, model(server, "/v1").info.slots) == (1024, 2)
+    assert (model(server, "/v1").capacity.window, model(server, "/v1").capacity.slots) == (1024, 2)
 
 
 def test_vllm_counts_and_continues_a_reply(server):
     server.routes = {"/v1/models": {"data": [{"id": "m", "max_model_len": 900}]}, "/tokenize": {"tokens": [1, 2, 3]}}
     vllm = model(server, "/v1")
     vllm.ask(Request(REQUEST.messages, 50, prefill="def"))
-    assert (vllm.info.window, vllm.server.count("anything")) == (900, 3)
+    assert (vllm.capacity.window, vllm.server.count("anything")) == (900, 3)
     assert (server.requests[0]["continue_final_message"], server.requests[0]["add_generation_prompt"]) == (True, False)
 
 
@@ -85,6 +174,8 @@ def test_a_loading_model_is_waited_for(server):
         (Raw(["<html>"]), StreamError, "no reply"),
         (Raw(['{"error": "runner died"}'], 500), StreamError, "HTTP 500: runner died"),
         (Raw([""], 401), BotError, "refuses access"),
+        (Raw(["<h1>Down for maintenance</h1>"], 503), BotError, "out of service"),
+        (Raw(["[" * 100_000]), StreamError, "no reply"),
         (Raw(['{"error": {"type": "exceed_context_size_error", "message": "long"}}'], 400), Overflow, "long"),
     ],
 )

@@ -35,6 +35,10 @@ def inside(comment):
         ("# ToDo - do it", "do it", False),
         ("# FIXME(someone): do it", "do it", False),
         ("# TODO", "", False),
+        ("# TODO [v2] do it", "[v2] do it", False),
+        ("# TODO/FIXME: do it", "do it", False),
+        ("# (FIXME: do it)", "do it)", False),
+        ("# This fails\n# for zero. Fixme?", "This fails\nfor zero. Fixme?", False),
         ("# TODO: do it,\n#   and more", "do it,\nand more", False),
         ('"""TODO(bot): do it"""', "do it", True),
         ('"""\nFIXME: do it\n"""', "do it", False),
@@ -54,6 +58,13 @@ def test_forms(comment, text, addressed):
         "# todos are kept here",
         "# todo_list is sorted",
         "# todo = []",
+        "# Todo Model",
+        "# todo el texto va en minúsculas",
+        "# todo o texto fica em minúsculas",
+        "todos = []  # todo items that are left",
+        "# This sorts the\n# todo list by date",
+        '"""Todo item with a title."""',
+        "# User: what time is it?\n# Bot: it is noon",
         "# the robot: a machine",
         "# @bot.command()",
         "# made with OpenAI!",
@@ -86,6 +97,22 @@ def test_what_is_no_task(line):
         ("a.jsx", "x = <b>\n  {/* TODO: more */}\n</b>;\n", "x = <b>\n</b>;\n"),
         ("a.rs", "/// Kept.\n// TODO: more\n/// Kept too.\nfn f() {}\n", "/// Kept.\n/// Kept too.\nfn f() {}\n"),
         ("a.sql", "select 1; -- TODO: more\n", "select 1;\n"),
+        ("a.sql", "--TODO more\nselect '--TODO no';\n", "select '--TODO no';\n"),
+        ("a.sql", "{#- TODO: more -#}\nselect {{ x }};\n", "select {{ x }};\n"),
+        ("A.kt", "/**\n * Kept.\n * TODO: more\n */\nval a = 1\n", "/**\n * Kept.\n */\nval a = 1\n"),
+        ("A.KT", "/** TODO: more */\nval a = 1\n", "val a = 1\n"),
+        ("a.twig", "<p>{# TODO: more #}</p>\n", "<p></p>\n"),
+        ("a.hbs", "{{!-- TODO: more --}}\n<p>\n", "<p>\n"),
+        ("a.erb", "<%# TODO: more %>\n<p>\n", "<p>\n"),
+        ("a.hs", "{- TODO: more -}\nx = 1\n", "x = 1\n"),
+        ("a.ml", "let x = 1 (* TODO: more *)\n", "let x = 1\n"),
+        ("a.lua", "--[[ TODO: more ]]\nx = 1\n", "x = 1\n"),
+        ("a.R", "x <- 1 # TODO: more\n", "x <- 1\n"),
+        ("a.vim", '" TODO: more\nset nu\n', "set nu\n"),
+        ("a.bat", "REM TODO: more\necho a\n", "echo a\n"),
+        ("a.rst", ".. todo:: more\n   and more\n\nText\n", "\nText\n"),
+        ("Dockerfile", "# TODO: more\nFROM a\n", "FROM a\n"),
+        ("run", "#!/bin/sh\ncat <<E\n# TODO: no\nE\n# TODO: more\n", "#!/bin/sh\ncat <<E\n# TODO: no\nE\n"),
         ("a.sh", 'echo "# TODO: no"\n# TODO: more\n', 'echo "# TODO: no"\n'),
         (
             "a.md",
@@ -160,6 +187,23 @@ def test_ids_survive_moves_and_tell_symbols_apart():
     first, second = tasks_in("a.py", inside("# TODO: x") + inside("# TODO: x").replace("def f", "def g"))
     assert first.id != second.id
     assert tasks_in("a.py", "import os\n\n\n" + inside("# TODO: x"))[0].id == first.id
+
+
+@pytest.mark.parametrize("path", ["a.sh", "a.py"])
+def test_like_comments_are_two_tasks_and_each_outlives_the_other(path):
+    text = "# TODO: x\nf(1)\n\n# TODO: x\nf(1)\n"
+    first, second = tasks_in(path, text)
+    left = without_task(path, text, first.id)
+    assert left == "f(1)\n\n# TODO: x\nf(1)\n" == without_task(path, left, first.id)
+    assert without_task(path, left, second.id) == "f(1)\n\nf(1)\n"
+
+
+def test_a_skipped_file_that_is_named_says_so(empty):
+    files = {"a.ipynb": "notebook", "vendor/a.py": "vendored", "ignored.py": "ignored", "made.py": "generated"}
+    empty.commit(dict.fromkeys(files, "# @generated\n# TODO: x\n") | {".gitignore": "ignored.py\n"})
+    notes = empty.bot("list", *files).err.splitlines()
+    assert all(path in note and why in note for (path, why), note in zip(files.items(), notes, strict=False))
+    assert notes[4:] == ["no tasks"] == empty.bot("list").err.splitlines()
 
 
 def test_a_question():

@@ -72,3 +72,24 @@ def test_replay_refuses_to_overwrite():
 def test_encodings_are_not_mixed():
     with pytest.raises(Rejected, match="not UTF-8"):
         encode("caf\ufffd\né\n", b"caf\xe9\n")
+
+
+@pytest.mark.parametrize(
+    ("first", "encoding", "word"),
+    [
+        ("#!/bin/python\n# -*- coding: shift_jis -*-", "shift_jis", "二倍"),
+        ('<?xml version="1.0" encoding="ISO-8859-1"?>', "latin-1", "Käse"),
+        ("# coding: utf-16", "utf-8", "Käse"),
+        ("# coding: rot13", "utf-8", "Käse"),
+        ("a\nb\n# coding: latin-1", "utf-8", "Käse"),
+    ],
+)
+def test_a_declared_encoding_is_read_and_written(first, encoding, word):
+    text = f"{first}\n{word}\n"
+    assert decode(text.encode(encoding)) == text
+    assert encode(f"{text}{word}!\n", text.encode(encoding)) == f"{text}{word}!\n".encode(encoding)
+
+
+def test_text_that_the_declared_encoding_cannot_hold_is_refused():
+    with pytest.raises(Rejected, match="cannot hold"):
+        encode("# coding: latin-1\n二\n", b"# coding: latin-1\n")

@@ -36,7 +36,7 @@ class CommentAuthor:
         return replace(outline, edits=(replace(outline.edits[0], task_id=self.task.id),))
 
     def prepare(self) -> None:
-        self._writer.model.server.load()
+        _ = self._writer.model.capacity
 
     def write(self, tree: str, feedback: Feedback, draft: Draft) -> Change:
         target = self._target(tree)

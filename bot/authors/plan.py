@@ -57,7 +57,7 @@ class PlanAuthor:
         return Change(self.task, edits, examples=tuple(examples))
 
     def prepare(self) -> None:
-        self._model.server.load()
+        _ = self._model.capacity
 
     def write(self, tree: str, feedback: Feedback, draft: Draft) -> Change:
         draft.usage, self._planning = draft.usage + self._planning, Usage()
@@ -95,8 +95,8 @@ class PlanAuthor:
             self._written[step] = self._edit(step, tree, earlier, feedback, drafts[step])
 
         try:
-            if len(steps) > 1 and self._model.info.slots > 1:
-                with ThreadPoolExecutor(self._model.info.slots) as pool:
+            if len(steps) > 1 and self._model.capacity.slots > 1:
+                with ThreadPoolExecutor(self._model.capacity.slots) as pool:
                     list(pool.map(write, steps))
             else:
                 for step in steps:

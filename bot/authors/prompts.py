@@ -42,14 +42,14 @@ def edit_request(model: Model, task: Task, target: Target, style: Style, context
     options += [(replace(style, last_try=""), []), (replace(style, last_try="", failure=""), [])]
     for index, (form, pieces) in enumerate(options):
         request = _request(task, target, form, "".join(text for _, text in sorted(pieces)))
-        room = model.info.window - model.prompt_tokens(request)
+        room = model.capacity.window - model.prompt_tokens(request)
         rewritten = max(0, size - model.server.count(request.prefill))
         if room >= (0 if form.diff else rewritten) + (
             NEW_CODE_TOKENS if index < len(options) - 1 else LEAST_NEW_TOKENS
         ):
             return replace(request, max_tokens=min(room, rewritten * 3 // 2 + style.room))
     raise Impossible(
-        f"{target.label} has {size} tokens, and with its reply does not fit the window of {model.info.window}; "
+        f"{target.label} has {size} tokens, and with its reply does not fit the window of {model.capacity.window}; "
         "raise --window, or split it"
     )
 
@@ -79,7 +79,8 @@ def _request(task: Task, target: Target, style: Style, context: str) -> Request:
 def opening(task: Task, target: Target, style: Style) -> str:
     """The start of the target that is written for the model, without any steering text."""
     tag = target.source.language.name if target.source.language else ""
-    return f"```{tag}\n{_prefill(task, target, style)}".rstrip("\n") if style.prefill and not style.diff else ""
+    fence = "```" if tag else backticks(target.code, 3)
+    return f"{fence}{tag}\n{_prefill(task, target, style)}".rstrip("\n") if style.prefill and not style.diff else ""
 
 
 def has_place_for_lead(task: Task, target: Target) -> bool:

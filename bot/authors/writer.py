@@ -19,17 +19,12 @@ from bot.edit.reply import continuation, is_complete, read_edit
 from bot.edit.scope import changed_functions
 from bot.index.target import Target
 from bot.languages.registry import parse
-from bot.model.client import Model
+from bot.model.client import ENDINGS, Model
 from bot.model.profile import ModelProfile
 from bot.model.server import Overflow, StreamError
 from bot.verify.project import Project
 
 LEAST_ROOM = 120
-_ENDINGS = {
-    "length": "the reply was cut short at its token limit",
-    "broken": "the reply was cut short: the server ended the stream without finishing it",
-    "repetition": "the reply went into a loop",
-}
 
 
 class EditWriter:
@@ -91,12 +86,13 @@ class EditWriter:
         draft.usage += reply.usage
         self._room = self._room * 3 // 2 if reply.ending == "length" else self._room
         text = resumed(reply.text)
-        self._continues = continuation(text, prefill) is not None
-        text = text if reply.ending == "stop" else _up_to_last_fence(prefill, text)
+        self._continues = continuation(text, prefill) is not None and not reply.reasoning_tokens
+        if reply.ending != "stop":  # without a grammar, nothing tells a closing fence from one in the text
+            text = _up_to_last_fence(prefill, text) if target.source.language else ""
         if self._may_drop_diffs and "@@" not in text:
             self._profile = replace(self._profile, asks_for_diffs=False)
         if not text and reply.ending != "stop":
-            raise Rejected(_ENDINGS[reply.ending])
+            raise Rejected(ENDINGS[reply.ending])
         try:
             new = parse(target.source.path, read_edit(text, target, task, prefill))
         except Unreadable:
@@ -105,7 +101,8 @@ class EditWriter:
             prefills = self._profile.prefills and bool(reply.text.strip())
             self._profile = replace(self._profile, asks_for_diffs=diffs, prefills=prefills)
             raise
-        self._room = max(LEAST_ROOM, reply.usage.output_tokens * 3 // 2)  # this shows about how long a reply need be
+        # This shows about how long a reply need be.
+        self._room = max(LEAST_ROOM, (reply.usage.output_tokens - reply.reasoning_tokens) * 3 // 2)
         if new.language and (missing := new.language.unresolved_imports(target.source, new, codebase)):
             raise Rejected(f"the edit uses {listing([f'`{name}`' for name in missing])}, which does not resolve")
         if target.symbol and target.symbol.kind == "function":

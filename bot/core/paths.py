@@ -14,5 +14,9 @@ def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(path))
 
 
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown", ".mdx"))
+
+
 def is_document(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown", ".rst", ".adoc"))

@@ -32,6 +32,8 @@ class Settings:
     api_key: str = setting("", "Key for the server. It has no flag, and a repository cannot set it.")
     window: int = setting(0, "Context window in tokens. Default: the server's.", least=0)
     stall_timeout: int = setting(60, "Seconds without a token after which a reply counts as stalled.")
+    think: bool = setting(False, "Ask a model that can reason to do so. It takes several times as long.")
+    reasoning_tokens: int = setting(2048, "Most tokens of reasoning before each answer.")
     edit_format: str = setting("auto", "What to ask the model for.", choices=("auto", "diff", "function"))
     attempts: int = setting(8, "Most attempts at one task.")
     max_tasks: int = setting(10, "Most tasks in one run.")

@@ -27,6 +27,8 @@ class Scope:
     at_line: bool = False  # the task points at the line below its comment
     several_parts: bool = False  # it may ask for several things, so evidence for one says nothing of the others
     removal: bool = False  # it may ask for something to stop
+    addition: bool = False  # it may ask for more text in a document
+    wording: bool = False  # it asks for a document's text in other words
 
 
 Value = int | float | str | bool | None

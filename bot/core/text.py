@@ -4,10 +4,13 @@ import codecs
 import difflib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from bot.core.errors import Rejected
 
+# As Python, Ruby, Emacs, Vim, XML and CSS declare an encoding, in a file's first two lines.
+_DECLARATION = re.compile(rb"(?:.*\n)??[ \t]*(?:(?:#|//|--|;|%|/\*|<\?xml).*?coding[:=]|@charset)[ \t]*[\"']?([-\w.]+)")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -21,23 +24,36 @@ class Splice(NamedTuple):
 
 def decode(data: bytes) -> str:
     """The text of a file, without BOM and with every line ended by LF."""
-    return "".join(_decode_line(line) for line in _raw_lines(data))
+    encoding = _encoding(data)
+    return "".join(_decode_line(line, encoding) for line in _raw_lines(data))
+
+
+def _encoding(data: bytes) -> str:
+    """The one that a file declares, if the declaration itself can be read in it. Else UTF-8."""
+    if declared := _DECLARATION.match(data[:1000]):
+        with suppress(LookupError, UnicodeError):
+            if declared[1].decode(name := declared[1].decode()) == name:
+                return name
+    return "utf-8"
 
 
 def encode(text: str, original: bytes) -> bytes:
     """`text` in the form of `original`: untouched lines keep their bytes, new ones take its line ends."""
-    raw = _raw_lines(original)
-    old = [_decode_line(line) for line in raw]
+    raw, encoding = _raw_lines(original), _encoding(original)
+    old = [_decode_line(line, encoding) for line in raw]
     ends = [line[len(line.rstrip(b"\r\n")) :] for line in raw]
     newline = max((b"\n", b"\r\n", b"\r"), key=ends.count)
     unterminated = bool(raw) and not ends[-1]
     if unterminated:
         raw[-1] += newline
-    is_utf8 = original.decode("utf-8", "replace").encode() == original
+    is_readable = original.decode(encoding, "replace").count("\ufffd") == original.count("\ufffd".encode())
     for start, end, lines in reversed(changes(old, split(text))):
-        if not is_utf8 and not "".join(lines).isascii():
-            raise Rejected("the file is not UTF-8, and the edit has non-ASCII text; convert the file first")
-        raw[start:end] = [line.removesuffix("\n").encode("utf-8", "replace") + newline for line in lines]
+        if not is_readable and not "".join(lines).isascii():
+            raise Rejected(f"the file is not {encoding.upper()}, and the edit has non-ASCII text; convert it first")
+        try:
+            raw[start:end] = [line.removesuffix("\n").encode(encoding) + newline for line in lines]
+        except UnicodeError as error:
+            raise Rejected(f"the edit has text that {encoding.upper()}, the file's encoding, cannot hold") from error
     if unterminated and raw:
         raw[-1] = raw[-1].rstrip(b"\r\n") or raw[-1]
     return (codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b"") + b"".join(raw)
@@ -47,8 +63,8 @@ def _raw_lines(data: bytes) -> list[bytes]:
     return data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
 
 
-def _decode_line(line: bytes) -> str:
-    return line.rstrip(b"\r\n").decode("utf-8", "replace") + "\n"
+def _decode_line(line: bytes, encoding: str) -> str:
+    return line.rstrip(b"\r\n").decode(encoding, "replace") + "\n"
 
 
 def split(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finds the code in a reply: inside fences, prose, reasoning tags or a tool call printed as text."""
+"""Finds the code in a reply: inside fences, prose or a tool call printed as text."""
 
 import json
 import re
@@ -6,21 +6,10 @@ from collections.abc import Iterator
 
 from bot.core.text import indentation, split
 
-_REASONING = re.compile(r"<(think|thinking|reasoning|thought)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _OPENER = re.compile(r"(?:[^`\n]*:)?[ \t]*(`{3,}|~{3,})[^`\n]*\n")
-_END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|eot_id|end)\|>\s*\Z")
 
 
-def without_reasoning(reply: str) -> str:
-    """The reply without its reasoning. A tag counts only at the start: further on, it may be part of the code."""
-    reply = _END_OF_TURN.sub("", reply.replace("\r\n", "\n"))
-    while match := _REASONING.match(reply.lstrip()):
-        reply = reply.lstrip()[match.end() :]
-    # Some templates write the opening tag themselves.
-    return re.sub(r"\A(?:(?!<think>).)*?^</think>", "", reply, flags=re.DOTALL | re.MULTILINE)
-
-
-def code_blocks(reply: str) -> list[str]:
+def code_blocks(reply: str, levels: int = 3) -> list[str]:
     """The fenced blocks of a reply, after the text before the first of them: that may be code too."""
     lines = split(reply if reply.endswith("\n") else reply + "\n")
     blocks = []
@@ -31,9 +20,9 @@ def code_blocks(reply: str) -> list[str]:
     while index < len(lines):
         if opener := _OPENER.fullmatch(lines[index]):
             block, index = _read_block(lines, index, opener[1])
-            blocks += code_blocks(block) if _OPENER.match(block) else [block]
+            blocks += code_blocks(block, levels - 1) if levels and _OPENER.match(block) else [block]
         index += 1
-    found = [part for block in [*blocks, unfenced] for part in _tool_arguments(block) or [block]]
+    found = [part for block in [*blocks, unfenced] for part in tool_arguments(block) or [block]]
     return [block for block in found if block.strip()]
 
 
@@ -60,16 +49,15 @@ def _is_outside_strings(lines: list[str]) -> bool:
     return not re.search(r"\"\"\"|'''", re.sub(r"(?s)(\"\"\"|''').*?\1|\"'''\"|'\"\"\"'", "", text))
 
 
-def _tool_arguments(block: str) -> list[str]:
+def tool_arguments(block: str) -> list[str]:
     """The long strings in a block that is JSON, longest first."""
     text = re.sub(r"</?tool_call>", "", block).strip()
     if not re.match(r'\[?\s*\{\s*"', text):
         return []
     try:
-        value = json.loads(text, strict=False)
+        strings = sorted((s for s in _strings(json.loads(text, strict=False)) if "\n" in s), key=len, reverse=True)
     except (ValueError, RecursionError):
         return []
-    strings = sorted((string for string in _strings(value) if "\n" in string), key=len, reverse=True)
     return [code for string in strings for code in code_blocks(string)]
 
 

@@ -9,24 +9,25 @@ from bot.core.errors import Rejected, Unreadable
 from bot.core.text import Splice, indentation, one_line, spliced, split
 from bot.index.markers import ADDRESSED_GREP
 from bot.index.target import Target
+from bot.languages.source import Source
 
 Hunk = list[tuple[str, str]]  # a sign (" ", "-" or "+") and a line
 _FILE_HEADER = re.compile(r"^--- +(\S.*)\n\+\+\+ +(\S.*)\n", re.MULTILINE)
 _PREAMBLE = re.compile(r"diff --git |index [0-9a-f]+\.\.|\\ No newline|\*\*\* (?:Begin|End|Update) ")
-_SEARCH_REPLACE = re.compile(r"^<{5,} ?SEARCH.*\n((?:.*\n)*?)={5,}[ \t]*\n((?:.*\n)*?)>{5,} ?REPLACE", re.MULTILINE)
+_SEARCH_REPLACE = re.compile(r"^(<{5,}) ?SEARCH.*\n((?:.*\n)*?)>{5,} ?REPLACE", re.MULTILINE)
 _TASK_COMMENT = re.compile(rf"\s*(?:#|//|/\*).*(?<!\w)(?:todo|fixme|{ADDRESSED_GREP})", re.IGNORECASE)
 
 
-def read_hunks(block: str, path: str) -> list[Hunk]:
+def read_hunks(block: str, source: Source) -> list[Hunk]:
     """The hunks of a block, or none if it is no diff."""
-    if pairs := _SEARCH_REPLACE.findall(block):
-        return [[("-", line) for line in split(old)] + [("+", line) for line in split(new)] for old, new in pairs]
+    if found := _SEARCH_REPLACE.findall(block):
+        return [_replacement(split(body), len(marker), source) for marker, body in found]
     signs = [line[0] for line in split(block) if line.strip()]
     only_signed = set(signs) <= set(" +-") and "+" in signs
     if not (only_signed or _FILE_HEADER.search(block) or re.search(r"(?m)^@@(?: |$)", block)):
         return []
     for header in _FILE_HEADER.finditer(block):
-        _check_names(header[1], header[2], path)
+        _check_names(header[1], header[2], source.path)
     start = re.search(r"(?m)^(?:--- |@@)", block)
     hunks: list[Hunk] = [[]]
     for line in split(_FILE_HEADER.sub("@@\n", block[start.start() if start and not only_signed else 0 :])):
@@ -38,6 +39,15 @@ def read_hunks(block: str, path: str) -> list[Hunk]:
     if not changing:
         raise Unreadable("the diff changes no line")
     return changing
+
+
+def _replacement(lines: list[str], width: int, source: Source) -> Hunk:
+    """A row of equals signs may also underline a heading. Then the file has it under the same line."""
+    rows = [row for row, line in enumerate(lines) if re.fullmatch(r"={5,}\s*", line)]
+    dividers = [row for row in rows if not row or lines[row - 1] + lines[row] not in source.text]
+    if not (dividers := [row for row in dividers if len(lines[row].strip()) == width] or dividers or rows):
+        raise Unreadable("the search and replace block has no divider")
+    return [("-" if row < dividers[0] else "+", line) for row, line in enumerate(lines) if row != dividers[0]]
 
 
 def _check_names(old: str, new: str, path: str) -> None:
@@ -98,12 +108,16 @@ def _splices(hunk: Hunk, rows: list[int], lines: list[str]) -> list[Splice]:
     # The indentation that the model gave a line it quotes shows what it means by that of its own lines.
     model = next((index for index, (sign, _) in enumerate(old) if sign == "-"), None)
     written, real = ("", "") if model is None else (indentation(old[model][1]), indentation(lines[rows[model]]))
+    # Where the file has tabs, the model's least indentation stands for one.
+    depths = (indentation(line).removeprefix(written) for sign, line in hunk if sign == "+" and line.strip())
+    unit = min(filter(None, depths), key=len, default="") if real.startswith("\t") else ""
     remaining = iter(rows)
     position = rows[0]
     new: list[str] = []
     for sign, line in hunk:
         if sign == "+":
-            new.append(real + line.removeprefix(written) if line.strip() and line.startswith(written) else line)
+            is_placed = line.strip() and line.startswith(written)
+            new.append(real + _tabbed(line.removeprefix(written), unit) if is_placed else line)
         elif line.strip():
             row = next(remaining)
             new += lines[position : row + (sign == " ")]
@@ -117,3 +131,7 @@ def _splices(hunk: Hunk, rows: list[int], lines: list[str]) -> list[Splice]:
     while new and start < position and new[-1] == lines[position - 1]:
         position, new = position - 1, new[:-1]
     return [Splice(start, position, new)]
+
+
+def _tabbed(line: str, unit: str) -> str:
+    return indentation(line).replace(unit, "\t") + line.lstrip(" \t") if unit else line

@@ -6,7 +6,7 @@ from collections import Counter
 from bot.core.task import GoalKind, Task
 from bot.core.text import Splice, indentation, spliced, split, words
 from bot.edit.parts import lost_actions, successors
-from bot.index.locate import without_task
+from bot.index.locate import without_echo
 from bot.index.remarks import find_remarks
 from bot.index.target import Target, is_stub
 from bot.languages.comments import comment_lines
@@ -19,9 +19,9 @@ _FILLER = re.compile(r"\s*(?:#|//) *(?:(?:write|put|add) )?your (?:code|solution
 def preserve(text: str, target: Target, task: Task) -> str:
     old = target.source
     if not old.language:
-        return without_task(old.path, text, task.id)
+        return without_echo(old, text, task)
     text = "".join(line for line in split(text) if not _FILLER.fullmatch(line) or line in old.lines)
-    text = without_task(old.path, text, task.id)
+    text = without_echo(old, text, task)
     text = _restore_docstrings(parse(old.path, text), target, task)
     text = _restore_decorators(parse(old.path, text), target, task)
     if not task.scope.docs and not (target.symbol and is_stub(old, target.symbol)):
@@ -100,16 +100,13 @@ def _restore_tasks(new: Source, target: Target) -> str:
     old, symbol = target.source, target.symbol
     if not symbol or symbol.key not in new.symbols or not old.language:
         return new.text
-    remaining = {remark.text for remark in find_remarks(new)}
+    missing = Counter(r.text for r in find_remarks(old)) - Counter(r.text for r in find_remarks(new))
+    inside = [remark for remark in find_remarks(old) if target.start <= remark.lines[0].row < target.end]
+    dropped = [r for index, r in enumerate(inside) if sum(o.text == r.text for o in inside[:index]) < missing[r.text]]
     now = new.symbols[symbol.key]
     row = now.line + new.header(now, docstring=True).count("\n") + 1
     indent = indentation(next((line for line in new.lines[row:] if line.strip()), ""))
-    lost = [
-        f"{indent}{old.language.line_comment} {line.text}\n"
-        for remark in find_remarks(old)
-        if remark.text not in remaining and target.start <= remark.lines[0].row < target.end
-        for line in remark.lines
-    ]
+    lost = [f"{indent}{old.language.line_comment} {line.text}\n" for remark in dropped for line in remark.lines]
     if lost and new.span(row, row + 1).lstrip().startswith(old.language.line_comment):
         lost.append("\n")  # or the comment below would read as part of the task
     return spliced(new.lines, [Splice(row, row, lost)])

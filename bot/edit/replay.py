@@ -15,7 +15,7 @@ class Conflict(Rejected):
 def replay(edit: FileEdit, data: bytes | None) -> bytes | None:
     """One version of a file with the edit made, in that version's own encoding and line ends."""
     text = None if data is None else decode(data)
-    if text is not None and edit.task_id:
+    if text is not None and edit.task_id and text not in (edit.before, edit.after):
         text = without_task(edit.path, text, edit.task_id)
     if text in (edit.before, edit.after):
         return None if edit.after is None else encode(edit.after, data or b"")

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from bot.core.errors import Rejected, Unreadable
 from bot.core.task import Task
 from bot.core.text import indentation, split
-from bot.edit.blocks import code_blocks, without_reasoning
+from bot.edit.blocks import code_blocks
 from bot.edit.hunks import apply_hunks, read_hunks
 from bot.edit.imports import with_obvious_imports, without_orphaned_imports
 from bot.edit.orders import with_ordered_exception
+from bot.edit.plain import plain_readings, plain_text
 from bot.edit.preserve import preserve
 from bot.edit.scope import check_scope
 from bot.edit.snippet import place_snippet, with_doc_comment
@@ -17,22 +18,26 @@ from bot.index.target import Target
 from bot.languages.registry import parse
 
 MAX_BLOCKS = 8
+MAX_DEPTH = 100  # levels of a syntax tree; checkers that recurse fail not far beyond
 
 
 def read_edit(reply: str, target: Target, task: Task, prefill: str = "") -> str:
     """Raises `Rejected`, with the reason of the first reading that got as far as the scope rules."""
     errors: list[Rejected] = []
-    for code, may_be_body in _readings(without_reasoning(reply), prefill, target):
+    for code, may_be_body in _readings(reply.replace("\r\n", "\n"), prefill, target):
         try:
             return _checked(_new_text(code, target, task, may_be_body), target, task)
         except Rejected as error:
             errors.append(error)
     errors.sort(key=lambda error: isinstance(error, Unreadable))
-    raise errors[0] if errors else Unreadable("the reply is empty")
+    raise errors[0] if errors else Unreadable("the reply holds no edit" if reply.strip() else "the reply is empty")
 
 
 def _readings(reply: str, prefill: str, target: Target) -> Iterator[tuple[str, bool]]:
     """Pieces of code, the likeliest first, and whether each could be a bare body."""
+    if not target.source.language:
+        yield from ((text, False) for text in plain_readings(reply, prefill, target))
+        return
     continued = continuation(reply, prefill)
     if continued:
         yield from ((block, False) for block in code_blocks(continued)[:1])
@@ -76,7 +81,11 @@ def _indented_block(text: str) -> str:
 
 
 def _new_text(code: str, target: Target, task: Task, may_be_body: bool) -> str:
-    hunks = read_hunks(code, target.source.path)
+    if not target.source.language:
+        return plain_text(code, target)
+    if (depth := parse(target.source.path, code).depth) > MAX_DEPTH and depth > target.source.depth + 10:
+        raise Rejected("the reply is nested too deeply")
+    hunks = read_hunks(code, target.source)
     if not hunks:
         text = place_snippet(code, target, may_be_body=may_be_body)
         return with_doc_comment(code, text, target, task) if task.scope.docs else text

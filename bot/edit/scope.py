@@ -7,6 +7,7 @@ from bot.core.paths import is_test_file
 from bot.core.task import GoalKind, Task
 from bot.core.text import changes, listing, one_line, words
 from bot.edit.imports import orphaned_import_rows
+from bot.edit.plausible import check_plausible
 from bot.index.remarks import find_remarks
 from bot.index.target import Target, is_stub
 from bot.languages.comments import comment_lines
@@ -29,6 +30,7 @@ def check_scope(target: Target, new: Source, task: Task) -> None:
     _check_symbols_remain(target, new)
     _check_outside(target, new, task)
     if not old.language:
+        check_plausible(target, new, task)
         return
     if old.shape() == new.shape() and task.goal is not GoalKind.DOCUMENT:
         raise Unchanged("the edit changes only comments or layout, and the task asks for behaviour")

@@ -8,6 +8,7 @@ from bot.core.task import GoalKind, Task
 from bot.core.text import Splice, indentation, listing, spliced, split
 from bot.edit.imports import import_splice
 from bot.edit.layout import insertion, reindented
+from bot.edit.plain import is_whole_file
 from bot.index.markers import ANY_GREP, DIRECTIVE
 from bot.index.target import Target
 from bot.languages.layout import above_comments, indent_unit
@@ -18,7 +19,8 @@ from bot.languages.source import Source, Symbol
 def place_snippet(code: str, target: Target, *, may_be_body: bool) -> str:
     """The file's new text, given a function, a body, some members, a region or a whole file."""
     home, symbol = target.source, target.symbol
-    if (not symbol and target.start < target.end) or not home.language:
+    assert home.language
+    if not symbol and target.start < target.end:
         return _replace_region(code, target)
     if not symbol:
         return _add_symbols(parse(home.path, code), target)
@@ -212,14 +214,11 @@ def _add_symbols(snippet: Source, target: Target) -> str:
 
 def _replace_region(code: str, target: Target) -> str:
     home = target.source
-    outside = [line for line in home.lines[: target.start] + home.lines[target.end :] if line.strip()]
-    if outside and outside[0] in split(code) and outside[-1] in split(code):
-        return code  # the whole file; the scope rules judge the rest of it
+    if is_whole_file(code, target):
+        return code
     snippet = parse(home.path, code.strip("\n") + "\n")
     indent = indentation(target.code.lstrip("\n"))
-    lines = reindented(snippet, 0, len(snippet.lines), indent, home) if home.language else split(snippet.text)
-    if not home.language and indent and not indentation(snippet.text):
-        lines = split(textwrap.indent(snippet.text, indent))
+    lines = reindented(snippet, 0, len(snippet.lines), indent, home)
     return spliced(home.lines, [Splice(target.start, target.end, lines)])
 
 

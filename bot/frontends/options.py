@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-MODEL_SETTINGS = ("url", "model", "plan_model", "window", "stall_timeout")
+MODEL_SETTINGS = ("url", "model", "plan_model", "window", "stall_timeout", "think", "reasoning_tokens")
 TEST_SETTINGS = (
     "test_cmd",
     "test_timeout",

@@ -23,4 +23,5 @@ def uses_conventional_commits(repo: Repo) -> bool:
         "--grep=^Bot-Task:",
     )
     subjects = repo.run(*log).splitlines() if repo.head() else []
-    return 2 * sum(bool(_CONVENTIONAL.match(subject)) for subject in subjects) > len(subjects)
+    votes = [bool(_CONVENTIONAL.match(subject)) for subject in subjects]
+    return 2 * sum(votes) + any(votes[:1]) > len(votes)  # the newest breaks a tie

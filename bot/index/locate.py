@@ -1,11 +1,12 @@
 """The task comments of one file, and the target of each."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
-from bot.core.task import task_id
+from bot.core.task import Task, task_id
 from bot.core.text import words
-from bot.index.remarks import Remark, find_remarks, without_remarks
+from bot.index.remarks import Remark, find_remarks, without_remark
 from bot.index.target import Target
 from bot.languages.registry import parse
 from bot.languages.source import Source, Symbol, rows
@@ -21,37 +22,69 @@ _NEW_SYMBOL = re.compile(
 class TaskComment:
     id: str
     symbol: Symbol | None
-    remarks: list[Remark]  # the same words twice in one symbol are one task
+    remark: Remark
+    aliases: tuple[str, ...]  # the ids that find it, since its own changes when a like comment comes or goes
 
 
-def task_comments(source: Source) -> dict[str, TaskComment]:
-    """By their tasks' ids."""
-    found: dict[str, TaskComment] = {}
-    for remark in find_remarks(source):
-        symbol = _symbol_of(source, remark)
-        identity = task_id(source.path, symbol.key if symbol else "", " ".join(remark.text.split()))
-        found.setdefault(identity, TaskComment(identity, symbol, [])).remarks.append(remark)
+def task_comments(source: Source) -> list[TaskComment]:
+    """An id comes from the file, the symbol and the words. Where two have the same, the code below them counts too."""
+    remarks = find_remarks(source)
+    symbols = [_symbol_of(source, remark) for remark in remarks]
+    plain = [
+        task_id(source.path, s.key if s else "", " ".join(r.text.split()))
+        for r, s in zip(remarks, symbols, strict=True)
+    ]
+    counts, taken, found = Counter(plain), Counter[str](), []
+    for remark, symbol, identity, anchor in zip(remarks, symbols, plain, _anchors(source, remarks), strict=True):
+        taken[identity + anchor] += 1
+        anchored = task_id(identity, anchor, str(taken[identity + anchor]))
+        aliases = (anchored,) if counts[identity] > 1 else (identity, anchored)
+        found.append(TaskComment(aliases[0], symbol, remark, aliases))
     return found
+
+
+def _anchors(source: Source, remarks: list[Remark]) -> list[str]:
+    """For each remark, the line that it stands on or above, and how many like it have come before."""
+    starts = {line.row: line.comment.start for remark in remarks for line in remark.lines}
+    anchors: list[str] = []
+    seen, offset = Counter[str](), 0
+    for row, line in enumerate(source.lines if remarks else ()):
+        if code := (source.text[offset : starts[row]] if row in starts else line).strip():
+            seen[code] += 1
+            while len(anchors) < len(remarks) and remarks[len(anchors)].lines[0].row <= row:
+                anchors.append(f"{seen[code]} {code}")
+        offset += len(line)
+    return anchors + [""] * (len(remarks) - len(anchors))
+
+
+def find_comment(source: Source, wanted: str) -> TaskComment | None:
+    return next((comment for comment in task_comments(source) if wanted in comment.aliases), None)
 
 
 def without_task(path: str, text: str, wanted: str) -> str:
     """`text` without the comment of one task, if it has it."""
-    found = task_comments(parse(path, text)).get(wanted)
-    return without_remarks(text, found.remarks) if found else text
+    found = find_comment(parse(path, text), wanted)
+    return without_remark(text, found.remark) if found else text
+
+
+def without_echo(old: Source, text: str, task: Task) -> str:
+    """An edit of `old` without the task's comment, if a reply has brought it back."""
+    had, has = ([r for r in find_remarks(source) if r.text == task.text] for source in (old, parse(old.path, text)))
+    if len(has) <= len(had):
+        return text
+    return without_remark(text, min(has, key=lambda remark: abs(remark.lines[0].row + 1 - task.line)))
 
 
 def locate(path: str, text: str, wanted: str) -> Target | None:
     """The target of a task, in the text without its comment."""
-    found = task_comments(parse(path, text)).get(wanted)
-    if not found:
+    if not (found := find_comment(parse(path, text), wanted)):
         return None
-    clean = parse(path, without_remarks(text, found.remarks))
-    row = min(found.remarks[0].lines[0].row, len(clean.lines))
+    clean, first = parse(path, without_remark(text, found.remark)), found.remark.lines[0]
+    row = min(first.row, len(clean.lines))
     if found.symbol and found.symbol.key in clean.symbols:
         return Target.of(clean, clean.symbols[found.symbol.key], row)
-    comment = found.remarks[0].lines[0].comment
-    trails_code = bool(text[text.rfind("\n", 0, comment.start) + 1 : comment.start].strip())
-    return target_at(clean, row, on_line=trails_code, adds=bool(_NEW_SYMBOL.match(found.remarks[0].text)))
+    trails_code = bool(text[text.rfind("\n", 0, first.comment.start) + 1 : first.comment.start].strip())
+    return target_at(clean, row, on_line=trails_code, adds=bool(_NEW_SYMBOL.match(found.remark.text)))
 
 
 def target_at(source: Source, row: int, *, on_line: bool, adds: bool = False) -> Target:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.core.text import indentation
-from bot.index.markers import AIDER, DIRECTIVE, LATER, OPENING
+from bot.index.markers import AIDER, CLOSING, DIRECTIVE, LATER, OPENING
+from bot.index.prose import is_ordinary_word
 from bot.languages.comments import CommentLine, comment_lines
 from bot.languages.source import Source
 
 _DOC_SECTION = re.compile(r">>>|[:@]\w|\w+:$")
-_PARAMETERS = re.compile(r"^\s*(?:Args|Arguments|Attributes|Parameters|Params):?$", re.MULTILINE)
 _TRAILING_DIRECTIVE = re.compile(rf"\s+(?:#|//)\s*{DIRECTIVE.pattern}.*")
 
 
@@ -29,19 +29,20 @@ def find_remarks(source: Source) -> list[Remark]:
     remarks = []
     index = taken = 0
     while index < len(lines):
-        first, opening = _opening(source, lines[index])
+        first, opening = _opening(source, lines, index)
         aider = AIDER.search(lines[index].text)
-        if not opening and not aider:
+        closes = (aider and aider["last"]) or CLOSING.search(lines[index].text)
+        if not opening and not aider and not closes:
             index += 1
             continue
         group = [first]
-        if aider and aider["last"] and not opening:
+        if closes and not opening:
             begin = index
-            while begin > taken and _leads_into(source, lines[begin - 1], lines[begin]):
+            while begin > taken and _leads_into(source, lines, begin):
                 begin -= 1
             group = lines[begin : index + 1]
         else:
-            while index + 1 < len(lines) and _continues(source, first, group[-1], lines[index + 1]):
+            while index + 1 < len(lines) and _continues(source, first, lines, index + 1):
                 index += 1
                 group.append(lines[index])
         index = taken = index + 1
@@ -54,25 +55,20 @@ def find_remarks(source: Source) -> list[Remark]:
     return remarks
 
 
-def _opening(source: Source, line: CommentLine) -> tuple[CommentLine, re.Match[str] | None]:
+def _opening(source: Source, lines: Sequence[CommentLine], index: int) -> tuple[CommentLine, re.Match[str] | None]:
     """The part of a line from its marker on, and the marker."""
+    line = lines[index]
     starts = [(0, 0), *(match.span() for match in LATER.finditer(line.text))]
     for cut, marker in starts:
         match = OPENING.match(line.text[cut:], marker - cut)
-        if match and match[0] and not _describes_parameter(source, line):
+        if match and match[0] and not is_ordinary_word(source, lines, index, match):
             return replace(line, start=line.start + cut, text=line.text[cut:]), match
     return line, None
 
 
-def _describes_parameter(source: Source, line: CommentLine) -> bool:
-    """Whether a docstring's line describes a parameter, as `bot: the client` or `todo (Item): what to save` do."""
-    if not line.is_docstring or not re.match(r"(?:bot|todo)\b(?!\(bot\))", line.text):
-        return False
-    return bool(_PARAMETERS.search(source.text, line.comment.start, line.start))
-
-
-def _continues(source: Source, first: CommentLine, last: CommentLine, line: CommentLine) -> bool:
-    if line.row != last.row + 1 or not line.text or DIRECTIVE.match(line.text) or _opening(source, line)[1]:
+def _continues(source: Source, first: CommentLine, lines: Sequence[CommentLine], index: int) -> bool:
+    last, line = lines[index - 1], lines[index]
+    if line.row != last.row + 1 or not line.text or DIRECTIVE.match(line.text) or _opening(source, lines, index)[1]:
         return False
     if (ending := AIDER.search(last.text)) and ending["last"]:
         return False
@@ -90,29 +86,28 @@ def _continues(source: Source, first: CommentLine, last: CommentLine, line: Comm
     return deeper or not (line.text[0].isupper() or last.text.endswith("."))
 
 
-def _leads_into(source: Source, earlier: CommentLine, line: CommentLine) -> bool:
+def _leads_into(source: Source, lines: Sequence[CommentLine], index: int) -> bool:
+    earlier = lines[index - 1]
     is_prose = bool(earlier.text) and not DIRECTIVE.match(earlier.text) and not earlier.text.startswith("!")
-    return is_prose and _continues(source, earlier, earlier, line)
+    return is_prose and _continues(source, earlier, lines, index)
 
 
 def _line_before(text: str, offset: int) -> str:
     return text[text.rfind("\n", 0, offset) + 1 : offset]
 
 
-def without_remarks(text: str, remarks: Sequence[Remark]) -> str:
-    """`text` without the remarks, and without the comment signs and lines that only they needed."""
-    for remark in sorted(remarks, key=lambda remark: -remark.lines[0].start):
-        first, last = remark.lines[0], remark.lines[-1]
-        pieces = [(first, last)] if first.is_block else [(line, line) for line in reversed(remark.lines)]
-        for first, last in pieces:
-            text = _cut(text, first, last)
+def without_remark(text: str, remark: Remark) -> str:
+    """`text` without the remark, and without the comment signs and lines that only it needed."""
+    first, last = remark.lines[0], remark.lines[-1]
+    for piece in [(first, last)] if first.is_block else [(line, line) for line in reversed(remark.lines)]:
+        text = _cut(text, *piece)
     return text
 
 
 def _cut(text: str, first: CommentLine, last: CommentLine) -> str:
     comment = first.comment
     before, after = text[comment.start : first.start], text[last.end : comment.stop]
-    if not re.search(r"\w", re.sub(r"^(?:[rRuU](?=[\"'])|=begin)|=end$", "", before + after)):
+    if not re.search(r"\w", re.sub(r"^(?:[rRuU](?=[\"'])|=begin|(?i:@?rem|dnl)\b)|=end$", "", before + after)):
         start, end = comment.start, comment.stop
         if _line_before(text, start).strip() == "{" and text.startswith("}\n", end):  # a JSX comment
             start, end = start - 1, end + 1

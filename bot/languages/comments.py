@@ -3,21 +3,30 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
+from bot.languages.lexers import comment_spans
 from bot.languages.source import Source
 
-_BLOCK = re.compile(r"/\*+!?|<!--|=begin|[rRuU]?(?:\"\"\"|'''|\"|')")
-_CLOSER = re.compile(r"(?:\*+/|-->|=end|\"\"\"|'''|\"|')\Z")
-_LEADER = re.compile(r"//[/!]?|#+|--+|;+|%+")
-_MARKUP = (".md", ".markdown", ".mdx")
-_FENCED = r"^[ \t]*(?P<fence>`{3,}|~{3,})[\s\S]*?(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`"
-_QUOTED = r"\"(?:[^\"\\\n]|\\.)*\"|(?<!\w)'[^'\n]*'"
-_MARKUP_COMMENT = re.compile(rf"{_FENCED}|(?P<comment><!--[\s\S]*?(?:-->|\Z))", re.MULTILINE)
-_ANY_COMMENT = re.compile(
-    rf"{_QUOTED}|(?P<comment><!--[\s\S]*?(?:-->|\Z)|(?<!\S)/\*\s[\s\S]*?(?:\*/|\Z)"
-    r"|(?<!\S)(?:#|//|--\s|;|%\s).*)"
-)
+_DOCSTRING = re.compile(r"[rRuU]?(\"\"\"|'''|\"|')")
+# How each kind of block comment opens and closes. One that opens in another way ends with its line.
+_BLOCKS = [
+    (re.compile(opener), re.compile(rf"(?:{closer})\Z"))
+    for opener, closer in {
+        r"/\*+!?": r"\*+/",
+        "<!--+": "--+>",
+        "=begin": "=end",
+        r"\{\{-? ?/\*": r"\*/ ?-?\}\}",
+        r"\{\{!?-*": r"-*\}\}",
+        r"\{#-?": r"-?#\}",
+        "<%[#-]-?": "-*%>",
+        r"\{- ?\|?": r"-\}",
+        r"\(\*+": r"\*+\)",
+        r"--\[=*\[": r"(?:--)?\]=*\]",
+        r"<#|#[=|\[](?=\s)": r"#>|[=|\]]#",
+        r"\.\.": "",
+    }.items()
+]
+_LEADER = re.compile(r"//+[!#]?|#+'?|--+(?: ?[|^])?|;+|%+|[\"'!]|::|(?i:@?rem|dnl)\b")
 
 
 @dataclass(frozen=True)
@@ -41,11 +50,9 @@ def comment_lines(source: Source) -> list[CommentLine]:
         row += source.text.count("\n", position, start)
         position = start
         raw = source.text[start:end].rstrip("\n")
-        block = _BLOCK.match(raw)
-        opener = block or _LEADER.match(raw)
-        inner = raw[opener.end() if opener else 0 :]
-        offset = start + len(raw) - len(inner)
-        for index, line in enumerate((_CLOSER.sub("", inner) if block else inner).split("\n")):
+        opener, closer = _signs(raw, is_docstring)
+        offset = start + opener
+        for index, line in enumerate((closer.sub("", raw[opener:]) if closer else raw[opener:]).split("\n")):
             text = line.lstrip().removeprefix("*").lstrip() if index and not is_docstring else line.lstrip()
             lines.append(
                 CommentLine(
@@ -53,7 +60,7 @@ def comment_lines(source: Source) -> list[CommentLine]:
                     offset + len(line) - len(text),
                     text.rstrip(),
                     range(start, start + len(raw)),
-                    bool(block),
+                    bool(closer),
                     is_docstring,
                 )
             )
@@ -61,10 +68,19 @@ def comment_lines(source: Source) -> list[CommentLine]:
     return lines
 
 
+def _signs(comment: str, is_docstring: bool) -> tuple[int, re.Pattern[str] | None]:
+    """The length of a comment's opening sign and, if it is a block, its closing one."""
+    if is_docstring and (quotes := _DOCSTRING.match(comment)):
+        return quotes.end(), re.compile(rf"{quotes[1]}\Z")
+    for opener, closer in _BLOCKS:
+        if match := opener.match(comment):
+            return match.end(), closer
+    return leader.end() if (leader := _LEADER.match(comment)) else 0, None
+
+
 def _comments(source: Source) -> Iterator[tuple[int, int, bool]]:
     if not source.language:
-        pattern = _MARKUP_COMMENT if PurePosixPath(source.path).suffix.lower() in _MARKUP else _ANY_COMMENT
-        yield from ((*m.span(), False) for m in pattern.finditer(source.text) if m["comment"])
+        yield from ((start, end, False) for start, end in comment_spans(source.path, source.text))
         return
     nodes = [(node, kind == "docstring") for kind in ("comment", "docstring") for node in source.nodes(kind)]
     byte = character = 0

@@ -91,7 +91,11 @@ class Source:
         return (self.data[:start] + text.encode() + self.data[end:]).decode()
 
     def syntax_error(self, original: "Source") -> str | None:
-        return self.language.syntax_error(self, original) if self.language else None
+        if self.language:
+            return self.language.syntax_error(self, original)
+        from bot.languages.formats import format_error  # its parsers are slow to import
+
+        return format_error(self.path, original.text, self.text)
 
     def undefined_names(self, original: "Source") -> list[str]:
         return self.language.undefined_names(original, self) if self.language else []
@@ -225,6 +229,10 @@ class Source:
                 yield depth, node
             else:
                 stack += [(depth + 1, child) for child in reversed(node.children)]
+
+    @property
+    def depth(self) -> int:
+        return max((depth for depth, _ in self.leaves()), default=0)
 
     def shape(self, start: int = 0, end: int | None = None) -> list[tuple[int, str]]:
         """Equal for two texts that differ only in comments, docstrings and layout."""

@@ -2,15 +2,27 @@
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from bot.core.errors import BotError
 from bot.core.text import listing
 
 LARGEST_DEFAULT = 16  # billions of parameters; above that, a model is too slow to be picked unasked
+SMALLEST_USEFUL = 1
 _CODER = re.compile(r"code|devstral", re.IGNORECASE)
 _NOT_CHAT = re.compile(r"embed|rerank|bge-|minilm|whisper", re.IGNORECASE)
+_TUNED = re.compile(r"instruct|chat|\bit\b", re.IGNORECASE)
+_COMPLETES = re.compile(r"\b(?:base|text|pt)\b|starcoder|(?::|b-)code\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    billions: float | None
+    is_loaded: bool = False
+    only_completes: bool = False  # known from its template; its name may say so too
 
 
 def billions_in(text: str) -> float | None:
@@ -19,18 +31,24 @@ def billions_in(text: str) -> float | None:
     return float(match[1]) / (1 if match[2].lower() == "b" else 1000) if match else None
 
 
-def best_model(sizes: Mapping[str, float | None], place: str, install_hint: str) -> str:
-    """Tuned before base models, coders before others, then the largest that is not too large."""
+def best_model(candidates: Iterable[Candidate], place: str, install_hint: str) -> Candidate:
+    """Tuned for instructions, then large enough, loaded, not too large, a coder, and the largest."""
 
-    def merit(name: str) -> tuple[bool, bool, bool, float]:
-        size = sizes[name] or 0
-        fits = size <= LARGEST_DEFAULT
-        return not re.search(r"\bbase\b", name), bool(_CODER.search(name)), fits, size if fits else -size
+    def merit(model: Candidate) -> tuple[float, ...]:
+        name, size = model.name, model.billions or SMALLEST_USEFUL
+        is_tuned = not model.only_completes and bool(_TUNED.search(name) or not _COMPLETES.search(name))
+        fits, is_coder = size <= LARGEST_DEFAULT, bool(_CODER.search(name))
+        return is_tuned, size >= SMALLEST_USEFUL, model.is_loaded, fits, is_coder, size if fits else -size
 
-    usable = [name for name in sizes if not _NOT_CHAT.search(name)]
+    usable = [model for model in candidates if not _NOT_CHAT.search(model.name)]
     if not usable:
         raise BotError(f"the server at {place} has no local model that can write code", install_hint)
     return max(usable, key=merit)
+
+
+def must_reason(name: str) -> bool:
+    """gpt-oss has levels of reasoning, and none of them is off."""
+    return bool(re.search(r"gpt-?oss", name, re.IGNORECASE))
 
 
 def missing_model(name: str, known: list[str], place: str, install_hint: str) -> BotError:

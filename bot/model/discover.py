@@ -11,7 +11,7 @@ from bot.core.progress import Progress
 from bot.core.settings import Settings, user_config_path
 from bot.model.embedded.choice import INSTALL, is_installed, names_embedded, ready_weights
 from bot.model.embedded.server import Embedded
-from bot.model.http import Http, ServerDown, is_loopback
+from bot.model.http import Http, Refused, ServerDown, is_loopback
 from bot.model.ollama import SUGGESTED_MODEL, Ollama
 from bot.model.openai import OpenAiCompatible
 from bot.model.server import Server
@@ -34,13 +34,13 @@ def connect(settings: Settings, deadline: Deadline, progress: Progress | None = 
                 f"the repository's config names a server on another machine: {url}",
                 f"To send your code there, pass it with --url, or put it in {user_config_path()}.",
             )
-        return _open(url, "" if untrusted else settings.api_key, settings, deadline)
+        return _open(url, None if untrusted else settings.api_key, settings, deadline)
     if host := os.environ.get("OLLAMA_HOST", "").strip():
         return _open(ollama_url(host), settings.api_key, settings, deadline)
     refusals = []
     for url in USUAL_URLS:
         try:
-            return _open(url, "", settings, deadline, guessing=True)
+            return _open(url, None, settings, deadline, guessing=True)
         except ServerDown:
             continue
         except BotError as error:  # such as a server without a model; the next one may have it
@@ -61,7 +61,17 @@ def _embedded(settings: Settings, deadline: Deadline, progress: Progress | None)
     return Embedded(ready_weights(settings, deadline, progress), settings, deadline)
 
 
-def _open(url: str, api_key: str, settings: Settings, deadline: Deadline, *, guessing: bool = False) -> Server:
+def _open(url: str, api_key: str | None, settings: Settings, deadline: Deadline, *, guessing: bool = False) -> Server:
+    """`api_key` is None for an address that the user did not name."""
+    try:
+        return _server(url, api_key or "", settings, deadline, guessing)
+    except Refused as refusal:
+        if api_key is None:
+            refusal.hint = f"A key goes only to a server that you name. If it is yours: --url {url}, with BOT_API_KEY."
+        raise
+
+
+def _server(url: str, api_key: str, settings: Settings, deadline: Deadline, guessing: bool) -> Server:
     http = Http(url, api_key, settings.stall_timeout, deadline)
     is_openai = url.endswith("/v1")
     path, field, name = ("/models", "data", "id") if is_openai else ("/api/tags", "models", "name")

@@ -30,6 +30,7 @@ class Request:
     seed: int = 0
     schema: Mapping[str, Any] | None = None  # JSON schema that the server holds the reply to, if it can
     tools: Sequence[Mapping[str, Any]] = ()
+    thinks: bool = False  # if not, the model reasons as little as it can
 
     def chat(self) -> list[dict[str, str]]:
         messages = [*self.messages, Message("assistant", self.prefill)] if self.prefill else self.messages
@@ -43,14 +44,25 @@ class Chunk:
     prompt_tokens: int | None = None
     output_tokens: int | None = None
     tool_calls: Sequence[Mapping[str, Any]] = ()
+    reasoning: str = ""  # where the server tells it from the text
+
+    @property
+    def has_token(self) -> bool:
+        return bool(self.text or self.reasoning or self.tool_calls)
 
 
 @dataclass(frozen=True)
 class ModelInfo:
     name: str
     place: str  # where it runs, for messages
-    window: int
     billions: float | None  # of parameters, if known
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """What some servers tell only of a loaded model."""
+
+    window: int
     slots: int = 1  # requests that it serves at once
 
 
@@ -58,7 +70,7 @@ class Server(Protocol):
     @property
     def info(self) -> ModelInfo: ...
 
-    def load(self) -> None:
+    def load(self) -> Capacity:
         """Returns once the model is ready."""
 
     def count(self, text: str) -> int:

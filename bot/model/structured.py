@@ -11,7 +11,6 @@ import json_repair
 from bot.core.errors import Rejected
 from bot.core.outcome import Usage
 from bot.core.text import one_line
-from bot.edit.blocks import without_reasoning
 from bot.model.client import Model, Reply
 from bot.model.server import Message, Request, StreamError
 
@@ -55,7 +54,7 @@ class Adviser:
             self._takes_schema = False
             return self.ask(request, is_complete)
         self.usage += reply.usage
-        return replace(reply, text=without_reasoning(reply.text))
+        return reply
 
     def structured(self, prompt: str, schema: Schema, max_tokens: int) -> dict[str, Any]:
         """Constrains, validates, asks once more with the error, then reads leniently. Raises `Rejected`."""
@@ -67,7 +66,7 @@ class Adviser:
                 value: dict[str, Any] = json.loads(replies[-1])
                 check_schema(value, schema)
                 return value
-            except (ValueError, Rejected) as error:
+            except (ValueError, RecursionError, Rejected) as error:
                 problem = str(error) if isinstance(error, Rejected) else "it is not JSON"
             correction = f"That reply is wrong: {problem}. Reply with the JSON object only."
             messages += (Message("assistant", replies[-1]), Message("user", correction))

@@ -11,7 +11,7 @@ from bot.core.errors import BotError
 from bot.core.task import Place, Task
 from bot.core.text import decode
 from bot.git.repo import Repo
-from bot.index.files import MAX_FILE_BYTES, own_files
+from bot.index.files import MAX_FILE_BYTES, own_files, source_in
 from bot.index.locate import locate, task_comments
 from bot.index.markers import ANY_GREP
 from bot.index.target import is_stub
@@ -37,7 +37,8 @@ def find_tasks(repo: Repo, places: Sequence[str] = (), since: str | None = None)
     """The tasks in the working tree: all, those at `PATH[:LINE]` places, or those added since a revision."""
     wanted = [read_place(repo, place) for place in places]
     paths = repo.grep(ANY_GREP, [place.path for place in wanted])
-    skipped = []
+    named = [place.path for place in wanted if (repo.root / place.path).is_file()]
+    skipped = [f"{path} {reason}" for path in named if (reason := _why_skipped(repo, path))]
     files = []
     for path in own_files(repo, paths):
         if (repo.root / path).stat().st_size > MAX_FILE_BYTES:
@@ -50,6 +51,21 @@ def find_tasks(repo: Repo, places: Sequence[str] = (), since: str | None = None)
     if since:
         tasks = added_since(repo, tasks, repo.resolve(since))
     return Found(tasks, skipped)
+
+
+def _why_skipped(repo: Repo, path: str) -> str | None:
+    if not repo.raw("ls-files", "--cached", "--others", "--exclude-standard", "--", path):
+        return "is ignored by git"
+    if path.lower().endswith(".ipynb"):
+        return "is a notebook, and the bot does not read the comments in its cells"
+    if not own_files(repo, [path]):
+        return "counts as data, vendored or generated, by its path or by .gitattributes"
+    with (repo.root / path).open("rb") as stream:
+        return "says that it is generated" if _is_generated(stream.read(1000)) else None
+
+
+def _is_generated(data: bytes) -> bool:
+    return bool(_GENERATED.search(b"\n".join(data[:1000].splitlines()[:5])))
 
 
 def _tasks_on_disk(root: Path, paths: list[str]) -> list[Task]:
@@ -72,14 +88,14 @@ def tasks_of(files: Iterable[tuple[str, bytes]]) -> list[Task]:
 
 def _read(files: Iterable[tuple[str, bytes]]) -> Iterator[Task]:
     for path, data in files:
-        if len(data) <= MAX_FILE_BYTES and not _GENERATED.search(b"\n".join(data[:1000].splitlines()[:5])):
+        if len(data) <= MAX_FILE_BYTES and not _is_generated(data):
             yield from tasks_in(path, decode(data))
 
 
 def tasks_in(path: str, text: str) -> list[Task]:
     source, tasks = parse(path, text), []
-    for comment in task_comments(source).values():
-        remark, symbol = comment.remarks[0], comment.symbol
+    for comment in task_comments(source):
+        remark, symbol = comment.remark, comment.symbol
         name = symbol.qualified if symbol else None
         task = Task(comment.id, path, remark.lines[0].row + 1, name, remark.text, remark.addressed, remark.question)
         tasks.append(with_goal(task, is_stub=bool(symbol and is_stub(source, symbol))))
@@ -88,7 +104,7 @@ def tasks_in(path: str, text: str) -> list[Task]:
 
 def added_since(repo: Repo, tasks: list[Task], commit: str) -> list[Task]:
     paths = {task.path for task in tasks}
-    old = {task.id for task in tasks_of((path, repo.read(commit, path) or b"") for path in paths)}
+    old = {alias for path in paths for old in task_comments(source_in(repo, commit, path)) for alias in old.aliases}
     return [task for task in tasks if task.id not in old]
 
 

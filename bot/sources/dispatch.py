@@ -18,7 +18,7 @@ def do_comments(session: Session, tasks: Sequence[Task], destination: Destinatio
     if len(tasks) > most:
         session.progress.note(f"taking {most} of {len(tasks)} tasks; run again or raise --max-tasks for the rest")
     info = session.model.info
-    session.progress.note(f"model {info.name} at {info.place}, window {info.window} tokens")
+    session.progress.note(f"model {info.name} at {info.place}")
     for question in (task for task in tasks[:most] if task.question):
         _requests(session, destination).answer_comment(question)
     edits = [task for task in tasks[:most] if not task.question]

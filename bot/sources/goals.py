@@ -93,6 +93,9 @@ _SCOPE = {
     "at_line": r"\b(?:here|this line|below)\b",
     "several_parts": r"\b(?:and|but|then)\b|[;.]\s|\s\(\w+ \w",
     "removal": r"\b(?:remove|delete|drop|stop|not|never|no|without|instead|keep|leave|avoid|allow)\b|n't\b",
+    "addition": r"\b(?:add|append|insert|write|mention|say|note|list|include|document|describe|explain|expand|show)\b"
+    r"|追加|追記|書",
+    "wording": r"\b(?:re(?:word|write|phrase)|shorten|simplify|clarify|clearer|shorter|simpler)\b|書き直",
 }
 
 

@@ -12,7 +12,7 @@ from bot.edit.replay import edit_sources
 from bot.git.repo import Repo
 from bot.git.trees import tree_diff
 from bot.index.files import source_in
-from bot.index.locate import task_comments
+from bot.index.locate import find_comment
 from bot.index.terms import COMMON, terms_of
 from bot.languages.report import EXAMPLE, Report, Result
 from bot.verify.behaviour import Call, is_value
@@ -95,7 +95,7 @@ def _added_with_task(repo: Repo, tree: str, task: Task) -> str:
     """The lines that came with a task, in its commit or in the uncommitted work. None if its target came then too."""
     if not (before := repo.head()):
         return ""
-    if task.id in task_comments(source_in(repo, before, task.path)):
+    if find_comment(source_in(repo, before, task.path), task.id):
         first_line = task.text.partition("\n")[0]
         tree = repo.run("log", "-1", "--no-show-signature", "--format=%H", f"-S{first_line}", "--", task.path)
         before = tree and repo.optional("rev-parse", "--quiet", "--verify", f"{tree}^")

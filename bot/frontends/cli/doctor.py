@@ -32,8 +32,8 @@ def doctor(as_json: bool, **flags: Any) -> int:
             terminal.pause()
             diagnoses.append(diagnosis)
             if not as_json:
-                lead = styled(f"{diagnosis.status:<8}", _COLOURS[diagnosis.status], bold=True) + f"{diagnosis.topic:<8}"
-                click.echo(lead + wrapped(" " * 16 + printable(diagnosis.text)).lstrip())
+                lead = styled(f"{diagnosis.status:<8}", _COLOURS[diagnosis.status], bold=True) + f"{diagnosis.topic:<9}"
+                click.echo(lead + wrapped(" " * 17 + printable(diagnosis.text)).lstrip())
     finally:
         terminal.pause()
     advice = list(dict.fromkeys(diagnosis.advice for diagnosis in diagnoses if diagnosis.advice))
@@ -68,7 +68,7 @@ def _examine(flags: dict[str, Any], terminal: Terminal) -> Iterator[Diagnosis]:
 def _try_model(model: Model, terminal: Terminal, *, code: bool, plans: bool) -> Iterator[Diagnosis]:
     try:
         terminal.status("loading the model")
-        model.server.load()
+        _ = model.capacity
     except BotError as error:
         yield Diagnosis.of_error("server", error)
         return

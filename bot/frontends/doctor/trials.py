@@ -17,7 +17,7 @@ from bot.frontends.doctor.diagnosis import Diagnosis
 from bot.index.target import Target
 from bot.languages.registry import parse
 from bot.model.calls import read_call
-from bot.model.client import Model, Reply
+from bot.model.client import ENDINGS, Model, Reply
 from bot.model.server import Message, Overflow, Request, StreamError
 from bot.model.structured import check_schema, object_schema
 from bot.sources.requests.tools import TOOLS
@@ -45,7 +45,7 @@ class Trials:
         self._reading_rate = 1.0
 
     def run(self, *, code: bool, plans: bool) -> Iterator[Diagnosis]:
-        trials = {"speed": self._speed, "window": self._window}
+        trials = {"thinking": self._thinking, "speed": self._speed, "window": self._window}
         trials |= {"prefill": self._prefill, "diffs": self._diffs} if code else {}
         trials |= {"json": self._json, "tools": self._tools} if plans else {}
         for topic, trial in trials.items():
@@ -56,12 +56,24 @@ class Trials:
                 yield Diagnosis.of_error(topic, error)
                 return
 
+    def _thinking(self) -> Diagnosis:
+        """It comes first, since a server may load the model only now, and the other trials use what it shows."""
+        reply, profile = self._model.ask(_said("What is 2 plus 3? Answer in a sentence.", 40)), self._model.profile
+        if reply.ending == "reasoning":
+            raise BotError(ENDINGS[reply.ending], "Raise --reasoning-tokens, or use a model that need not reason.")
+        if not profile.reasons:
+            return Diagnosis("thinking", "ok", "the model answers without reasoning first")
+        text = f"the model reasons first, here for {reply.reasoning_tokens} tokens"
+        if profile.thinks:
+            return Diagnosis("thinking", "ok", text)
+        advice = "A model whose reasoning can be turned off makes several attempts in the time of this one's first."
+        return Diagnosis("thinking", "warning", f"{text}, although it was asked not to", advice)
+
     def _speed(self) -> Diagnosis:
-        self._model.ask(_said("Hello", 1))  # a server may load the model only now
         rates = [0.0]
         prompt = f"{_filler(200)}\n\nIgnore those words. Count from 1 to 50, with commas."
         reply = self._model.ask(_said(prompt, 40), on_token=rates.append)
-        if not reply.text.strip():
+        if not reply.text.strip() and reply.ending != "reasoning":
             raise BotError("the model's reply is empty", "Use an instruction-tuned model.")
         usage = reply.usage
         writing = rates[-1] or usage.output_tokens / usage.model_seconds
@@ -74,8 +86,9 @@ class Trials:
 
     def _window(self) -> Diagnosis:
         """A server that truncates drops the start of a prompt, so a number is put there and asked for at the end."""
-        model, window = self._model, self._model.info.window
-        wanted = min(window * 0.9 - 150, max(300, self._reading_rate * FILL_SECONDS))
+        model, window = self._model, self._model.capacity.window
+        fullest = window * 0.9 - 150 - min(window // 4, model.profile.reasoning_room) * model.profile.reasons
+        wanted = min(fullest, max(300, self._reading_rate * FILL_SECONDS))
         number, words = str(random.randint(1000, 9999)), int(wanted * 1000 / model.server.count(_filler(1000)))
         request = _said(f"The secret number is {number}.\n\n{_filler(words)}\n\nWhat is the secret number?", 20)
         advice = "Give the server a larger window, or pass its real one with --window."
@@ -88,7 +101,7 @@ class Trials:
             text = f"said to be {window} tokens, but the start of a prompt of {sent} was not recalled"
             return Diagnosis("window", "warning", text, advice)
         text = f"{window} tokens; the start of a prompt of {sent} was recalled"
-        text += ", and a longer one would take too long to try" if wanted < window * 0.9 - 150 else ""
+        text += ", and a longer one would take too long to try" if wanted < fullest else ""
         if window < SMALL_WINDOW:
             return Diagnosis(
                 "window", "warning", text, f"Long functions will not fit; raise --window to {SMALL_WINDOW}."
@@ -113,7 +126,7 @@ class Trials:
         reply = self._model.ask(request, lambda text: text.count("```") > 1 or len(text) > 600)
         for block in code_blocks(reply.text):
             try:
-                if (hunks := read_hunks(block, source.path)) and re.search(r"\bHi\b", apply_hunks(hunks, target)):
+                if (hunks := read_hunks(block, source)) and re.search(r"\bHi\b", apply_hunks(hunks, target)):
                     return Diagnosis("diffs", "ok", "a one-line diff applied")
             except Rejected:
                 continue

@@ -9,7 +9,7 @@ import httpx
 
 from bot.core.errors import BotError
 from bot.core.text import one_line
-from bot.model.http import is_loopback
+from bot.model.http import client_for
 
 MOST_TRIES = 4
 LONGEST_WAIT = 300  # seconds
@@ -33,7 +33,7 @@ class Api:
         self._url = url.rstrip("/")
         headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
         headers |= {"X-GitHub-Api-Version": "2022-11-28", "User-Agent": "verified-edit-bot"}
-        self._client = httpx.Client(headers=headers, timeout=30, follow_redirects=True, trust_env=not is_loopback(url))
+        self._client = client_for(url, headers=headers, timeout=30, follow_redirects=True)
 
     def get(self, path: str, **query: str | int) -> Any:
         """A path without a leading slash is below the repository's."""

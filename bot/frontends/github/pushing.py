@@ -9,7 +9,8 @@ from bot.engine.policy import Approved
 from bot.frontends.github.remote import Remote
 from bot.git.commit import create_commit
 from bot.git.repo import GitError, Repo
-from bot.sources.comments import stored_tasks
+from bot.index.files import source_in
+from bot.index.locate import find_comment
 from bot.verify.comparison import Comparison
 
 MOST_RACES = 10
@@ -63,10 +64,9 @@ class RemoteBranch:
         return True
 
     def _check_still_wanted(self, comparison: Comparison) -> None:
-        commented = {edit.task_id: edit.path for edit in comparison.edits if edit.task_id}
-        paths = list(commented.values())
+        commented = [edit for edit in comparison.edits if edit.task_id]
         before, now = (
-            {task.id for task in stored_tasks(self._repo, tree, paths)} & set(commented)
+            {edit.task_id for edit in commented if find_comment(source_in(self._repo, tree, edit.path), edit.task_id)}
             for tree in (comparison.base, self.tree)
         )
         if before - now:

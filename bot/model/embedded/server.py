@@ -9,7 +9,7 @@ from bot.core.errors import BotError
 from bot.core.settings import Settings
 from bot.model.embedded.child import CallFailed, Child
 from bot.model.embedded.weights import Weights
-from bot.model.server import Chunk, ModelInfo, Request, StreamError
+from bot.model.server import Capacity, Chunk, ModelInfo, Request, StreamError
 
 DEFAULT_WINDOW = 4096
 PLACE = "this machine"
@@ -19,15 +19,17 @@ class Embedded:
     def __init__(self, weights: Weights, settings: Settings, deadline: Deadline) -> None:
         facts = weights.facts()
         window = settings.window or DEFAULT_WINDOW
-        self.info = ModelInfo(weights.label, PLACE, min(window, facts["trained_window"] or window), facts["billions"])
+        self.info = ModelInfo(weights.label, PLACE, facts["billions"])
+        self._capacity = Capacity(min(window, facts["trained_window"] or window))
         self._weights = weights
         self._stall_timeout = settings.stall_timeout
         self._deadline = deadline
         self._child: Child | None = None
         self._loading = threading.Lock()
 
-    def load(self) -> None:
+    def load(self) -> Capacity:
         self._loaded()
+        return self._capacity
 
     def _loaded(self) -> Child:
         with self._loading:
@@ -56,7 +58,7 @@ class Embedded:
         child = self._loaded()
         try:
             options = (request.max_tokens, request.temperature, request.schema and dict(request.schema))
-            child.call("begin", request.chat(), *options, patience=patience)
+            child.call("begin", request.chat(), *options, request.thinks, patience=patience)
             while chunk := child.call("chunk", patience=patience):
                 patience = self._stall_timeout
                 yield Chunk(**chunk)

@@ -53,7 +53,9 @@ class Worker:
     def count(self, text: str) -> int:
         return len(self._runner.tokenize_text(text, False, None)) if text else 0
 
-    def begin(self, messages: list[dict[str, str]], max_tokens: int, temperature: float, schema: Any) -> None:
+    def begin(
+        self, messages: list[dict[str, str]], max_tokens: int, temperature: float, schema: Any, thinks: bool
+    ) -> None:
         """Starts a reply. It is a chat request, because raw completions neither stream nor stop early."""
         from mistralrs import ChatCompletionRequest
 
@@ -66,7 +68,7 @@ class Worker:
             top_k=40,  # this and the next are Ollama's defaults
             top_p=0.9,
             repetition_penalty=1.0,
-            enable_thinking=False,
+            enable_thinking=thinks,
             logprobs=True,
             top_logprobs=1,
             grammar=json.dumps(schema) if schema else None,
@@ -91,7 +93,8 @@ def _chunks(stream: Iterator[Any]) -> Iterator[dict[str, Any]]:
             token = bytes(choice.logprobs.bytes or b"").decode("utf-8", "replace")
             text = token if token.lstrip() == text else text
         counts = {"prompt_tokens": usage.prompt_tokens, "output_tokens": usage.completion_tokens} if usage else {}
-        yield {"text": text, "finish": choice.finish_reason, **counts}
+        reasoning = choice.delta.reasoning_content or ""
+        yield {"text": text, "reasoning": reasoning, "finish": choice.finish_reason, **counts}
 
 
 def _die_with_parent() -> None:

@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from bot.core.outcome import Outcome, Usage
 from bot.core.task import Place, Task
-from bot.core.text import listing, words
+from bot.core.text import listing
 from bot.index.ranking import leaders, ranked
-from bot.languages.registry import language_of
+from bot.model.client import ENDINGS
 from bot.model.server import Message, Request
+from bot.sources.requests.citations import FILE, false_citations
 from bot.sources.requests.facts import exact_answer
 from bot.sources.requests.finder import Finder
-from bot.sources.requests.grounding import files_named, ground, no_such_file, require_known, within
+from bot.sources.requests.grounding import ground, no_such_file, require_known, within
 from bot.sources.requests.tools import MAX_LINES, Excerpt
 
 ANSWER_TOKENS = 160
@@ -25,8 +26,7 @@ _ABOUT_PROJECT = re.compile(
     r"(?i)(?:what (?:is|does)|explain|describe|summari[sz]e) th\w+ (?:project|repo\w*|library)(?: (?:do|for|about))?\W*"
     r"|この(?:プロジェクト|リポジトリ)(?:は何|について).*"
 )
-_CITATION = re.compile(r"(?a)(?<![\w/.-])([\w./-]+\.[A-Za-z]\w*)(?::(\d{1,9}))?")
-_LOOKS_LIKE_CODE = re.compile(r"(?a)\b(?:[a-z]+[A-Z]\w*|[A-Za-z]\w*_\w+)\b|(?<=`)[A-Za-z_]\w+(?=(?:\(\))?`)")
+OPINION = "The names and lines above were checked. The rest is the model's opinion."
 
 
 class Answerer:
@@ -82,7 +82,7 @@ class Answerer:
         readmes = [path for path in self._index.blobs if path.lower().partition(".")[0] == "readme"]
         if readmes and not where and _ABOUT_PROJECT.fullmatch(question):
             return [self._start_of(readmes[0])]
-        hits = ranked(re.sub(_CITATION, "", question), finder.candidates(where))
+        hits = ranked(FILE.sub("", question), finder.candidates(where))
         if paths and not hits:
             return [self._start_of(path) for path in paths[:MAX_EXCERPTS]]
         is_open = not where and not finder.remembered(question, where) and len(leaders(hits)) != 1
@@ -97,11 +97,13 @@ class Answerer:
         for _ in range(2):
             reply = self._adviser.ask(Request(messages, ANSWER_TOKENS))
             text = reply.text.strip()
+            if not text and reply.ending != "stop":
+                return f"No answer came: {ENDINGS[reply.ending]}. Here is the code.\n{excerpts[0].code()}{sources}"
             if reply.ending != "stop":  # only whole sentences are kept
                 text = re.sub(r"(?s)(.*[.。](?=\s)).*", r"\1", text)
-            invented = self._invented(text, question, excerpts)
+            invented = false_citations(text, question, excerpts, self._index)
             if text and not invented:
-                return f"{text}\n{sources}"
+                return f"{text}\n{sources}\n{OPINION}"
             problem = f"named {listing(invented)}, which the code does not have" if text else "was empty"
             messages = (messages[0], Message("assistant", text), Message("user", f"That answer {problem}. Try again."))
         return f"The model's answer {problem}, so here is the code itself.\n{excerpts[0].code()}{sources}"
@@ -111,20 +113,6 @@ class Answerer:
         for most in (2 * MAX_LINES, MAX_LINES, MAX_LINES // 2, MAX_LINES // 8):
             code = "".join(f"{e.source.path}:\n```\n{e.code(most // len(excerpts))}```\n\n" for e in excerpts)
             prompt = f"{code}Answer from this code, in one or two sentences.\nQuestion: {question}"
-            if model.server.count(prompt) < model.info.window - 3 * ANSWER_TOKENS:
+            if model.server.count(prompt) < model.capacity.window - 3 * ANSWER_TOKENS:
                 break
         return prompt
-
-    def _invented(self, answer: str, question: str, excerpts: list[Excerpt]) -> list[str]:
-        """Paths that do not exist, lines that the model was not shown, and names that occur nowhere."""
-        found = []
-        for match in _CITATION.finditer(answer):
-            if language_of(match[1]) and match[1].lower() != "node.js" and match[0] not in question:
-                paths = files_named(match[1], self._index)
-                shown = [range(e.first, e.last + 1) for e in excerpts if e.source.path in paths]
-                is_quoted = any(match[1] in excerpt.code() for excerpt in excerpts)
-                if not (paths or is_quoted) or (match[2] and not any(int(match[2]) in lines for lines in shown)):
-                    found.append(match[0])
-        known = words(question).union(*(words(f"{e.source.path} {e.source.text}") for e in excerpts))
-        names = dict.fromkeys(_LOOKS_LIKE_CODE.findall(answer))
-        return found + [n for n in names if n not in known and n not in question and not self._index.containing(n)]

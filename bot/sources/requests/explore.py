@@ -76,7 +76,7 @@ class Explorer:
         for summarised in range(max(0, len(turns) - 1) // SUMMARY_TURNS * SUMMARY_TURNS, len(turns) + 1):
             parts = [*map(Turn.summary, turns[:summarised]), *map(Turn.full, turns[summarised:])]
             story = "\n\n".join([f"Find the code that this is about: {goal}", *parts])
-            if model.server.count(story) < model.info.window // 2:
+            if model.server.count(story) < model.capacity.window // 2:
                 break
         return story
 
