@@ -6,7 +6,7 @@ inputs:
     description: Token that may push and write to pull requests.
     default: ${{ github.token }}
   request:
-    description: What a workflow_dispatch or schedule run should do. Default is to work through the task comments.
+    description: What a workflow_dispatch or schedule run should do, or fix on any run. Default is the task comments.
   shard:
     description: I/N takes the I-th of N shares of the files, for a matrix of runners.
     default: 1/1
@@ -16,6 +16,8 @@ inputs:
     description: Model name. Default is the best installed local coder model.
   test-cmd:
     description: Shell command that runs the tests. Default is to detect it.
+  check-cmd:
+    description: A further linter, as a shell command that prints findings with their path and line.
   attempts:
     description: Most attempts at one task.
   max-tasks:
@@ -61,6 +63,7 @@ runs:
         INPUT_URL: ${{ inputs.url }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_TEST_CMD: ${{ inputs.test-cmd }}
+        BOT_CHECK_CMD: ${{ inputs.check-cmd }}
         INPUT_ATTEMPTS: ${{ inputs.attempts }}
         INPUT_MAX_TASKS: ${{ inputs.max-tasks }}
         INPUT_REQUIRE: ${{ inputs.require }}

@@ -89,6 +89,14 @@ def test_ollama_gets_a_switch_that_the_model_takes(server, architecture, capabil
     assert server.requests[0]["think"] == sent
 
 
+def test_reasoning_that_used_up_its_room_is_not_asked_for_again(server):
+    server.shown["capabilities"] = ["completion", "thinking"]
+    server.say("<think>" + " ".join(map(str, range(50))), "a")
+    asked = model(server, think=True, reasoning_tokens=10)
+    assert [asked.ask(REQUEST).ending for _ in range(2)] == ["reasoning", "stop"]
+    assert [body["think"] for body in server.requests] == [True, False]
+
+
 def test_a_server_that_refuses_the_switch_is_asked_without_it(server):
     server.say(lambda body: Raw(['{"error": "unknown: reasoning_effort"}'], 400) if "reasoning_effort" in body else "a")
     asked = model(server, "/v1")

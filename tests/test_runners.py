@@ -223,7 +223,6 @@ def test_cargo(empty, monkeypatch):
     def with_body(body, **options):
         return run(empty, "src/lib.rs", {"src/lib.rs": RUST.replace("BODY", body)}, **options)
 
-    monkeypatch.setenv("RUSTUP_HOME", OUTSIDE.get("RUSTUP_HOME", str(HOME / ".rustup")))
     empty.commit({"Cargo.toml": '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n'})
     report, even = with_body("n"), "src/lib.rs::even"
     rest = {"src/lib.rs::loud": "passed", "src/lib.rs::odd": "skipped", "doc::src/lib.rs - half": "passed"}
@@ -372,8 +371,7 @@ COMPILED = {
 @pytest.mark.parametrize(
     "program", [pytest.param("go", marks=[needs("go"), pytest.mark.long]), pytest.param("cargo", marks=needs("cargo"))]
 )
-def test_apply_in_a_compiled_language_commits_on_a_witness_and_else_holds(empty, server, monkeypatch, program):
-    monkeypatch.setenv("RUSTUP_HOME", OUTSIDE.get("RUSTUP_HOME", str(HOME / ".rustup")))
+def test_apply_in_a_compiled_language_commits_on_a_witness_and_else_holds(empty, server, program):
     empty.commit(COMPILED[program])
     path, form = ("m.go", "return {}\n") if program == "go" else ("src/lib.rs", "{}\n")
     server.say(*(fenced(form.format(body)) for body in ("m / 2", "n / 3", "n / 2", "n >> 1")))

@@ -22,6 +22,7 @@ class Feedback:
 class Draft:
     """What one attempt cost and said, filled in as it goes, so that it is known even if the attempt fails."""
 
+    is_first: bool = False  # attempt at its target
     style: str = ""
     reply: str = ""
     diff: str = ""  # of the candidate, if the reply gave one

@@ -59,17 +59,17 @@ def _request(task: Task, target: Target, style: Style, context: str) -> Request:
     tag = source.language.name if source.language else ""
     prefill = _prefill(task, target, style) if style.prefill and not style.diff else None
     writes_anew = bool(symbol and not style.diff and (style.hide_body or is_stub(source, symbol)))
-    parts = [f"From {source.path}:\n{_fenced(context, tag)}"] if context else []
+    parts = [f"From {source.path}:\n{fenced(context, tag)}"] if context else []
     if symbol and writes_anew:
         if prefill is None or prefill.endswith("("):
-            parts.append(_fenced(source.header(symbol, docstring=True) + "\n", tag))
+            parts.append(fenced(source.header(symbol, docstring=True) + "\n", tag))
         parts.append(f"Write the {tag} {symbol.kind} `{symbol.name}`. {task.text}".strip())
     else:
         if target.code.strip():
-            parts.append(("" if context else f"From {source.path}:\n") + _fenced(_shown(target, prefill), tag))
+            parts.append(("" if context else f"From {source.path}:\n") + fenced(_shown(target, prefill), tag))
         parts.append(_instruction(task, target, style))
     if style.last_try:
-        parts.append(f"This attempt was wrong:\n{_fenced(style.last_try, tag)}")
+        parts.append(f"This attempt was wrong:\n{fenced(style.last_try, tag)}")
     if style.failure:
         parts.append(style.failure)
     start = _with_lead(opening(task, target, style), task, target, style.lead)
@@ -152,6 +152,6 @@ def _prefill(task: Task, target: Target, style: Style) -> str:
     return source.header(symbol, docstring=not task.scope.docs)
 
 
-def _fenced(code: str, tag: str) -> str:
+def fenced(code: str, tag: str) -> str:
     fence = backticks(code, 3)
     return f"{fence}{tag}\n{code}{fence}"

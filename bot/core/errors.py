@@ -32,6 +32,10 @@ class Impossible(Exception):
     """No attempt at this task can succeed."""
 
 
+class AlreadyDone(Impossible):
+    """Other work has done the task."""
+
+
 class Undeliverable(Exception):
     """A verified edit cannot be committed or written now, so it is held."""
 

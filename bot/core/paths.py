@@ -1,6 +1,7 @@
 """What a path says about its file."""
 
 import re
+from collections.abc import Sequence
 
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|__tests__|spec|\.github|\.ci)/|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$"
@@ -20,3 +21,8 @@ def is_markdown(path: str) -> bool:
 
 def is_document(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown", ".rst", ".adoc"))
+
+
+def is_below(path: str, places: Sequence[str]) -> bool:
+    """Whether a path is, or is in, one of some files and folders. None of them means everywhere."""
+    return not places or any(place in (".", path) or path.startswith(f"{place}/") for place in places)

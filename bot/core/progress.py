@@ -1,5 +1,7 @@
 """How work in progress is reported. This base class reports nothing."""
 
+from collections.abc import Sequence
+
 from bot.core.outcome import Outcome
 from bot.core.task import Task
 
@@ -19,6 +21,9 @@ class Progress:
 
     def note(self, text: str) -> None:
         """Something that the user should be able to read afterwards."""
+
+    def left(self, tasks: Sequence[Task]) -> None:
+        """The run ends without having done these, although it was asked to."""
 
     def finished(self, outcome: Outcome) -> None:
         """A task has its outcome."""

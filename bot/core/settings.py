@@ -39,6 +39,7 @@ class Settings:
     max_tasks: int = setting(10, "Most tasks in one run.")
     hook_seconds: int = setting(120, "Time budget of the pre-commit hook.")
     test_cmd: str = setting("", "Shell command that runs the tests. Default: detected.")
+    check_cmd: tuple[str, ...] = setting((), "A further linter: a shell command that prints `path:line: message`.")
     test_timeout: int = setting(600, "Most seconds for one test run.")
     test_memory: int = setting(4096, "Most megabytes for one test run.")
     require: str = setting("exercised", "Least evidence that is committed.", choices=LEVELS)
@@ -152,7 +153,8 @@ def _checked(name: str, value: Any, source: str) -> Any:
         expected, result = "one line, with no fields but {type}, {scope} and {text}", written if is_valid else None
     elif isinstance(declared.default, tuple):
         items = value if isinstance(value, list | tuple) else [value]
-        parts = tuple(part.strip() for item in items for part in str(item).split(",") if part.strip())
+        separator = "\0" if name == "check_cmd" else ","  # a command may have commas of its own
+        parts = tuple(part.strip() for item in items for part in str(item).split(separator) if part.strip())
         expected, result = "a list of strings", parts if all(isinstance(i, str) for i in items) else None
     elif choices:
         expected = "one of " + ", ".join(choices)

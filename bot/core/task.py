@@ -1,7 +1,7 @@
 """A piece of work. Its words are read once, into a goal, a scope and clues; no later stage reads them to decide."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 
@@ -13,6 +13,7 @@ class GoalKind(Enum):
     KEEP = auto()  # the code changes, and its behaviour stays
     ANNOTATE = auto()
     DOCUMENT = auto()
+    CLEAR = auto()  # a linter's finding goes, nothing new is reported, and behaviour stays
     EXACT = auto()  # code makes the edit, and no model
 
 
@@ -52,9 +53,10 @@ class Clues:
 @dataclass(frozen=True)
 class Task:
     id: str
-    path: str
-    line: int  # from 1, as editors count
-    symbol: str | None
+    # A task for failing tests stays the same task, whichever function turns out to be at fault.
+    path: str = field(compare=False)
+    line: int = field(compare=False)  # from 1, as editors count
+    symbol: str | None = field(compare=False)
     text: str
     addressed: bool = True  # False for a plain TODO
     question: bool = False
@@ -63,6 +65,7 @@ class Task:
     clues: Clues = Clues()
     owns_red_tests: bool = False  # a stub, or "fix the bug": every failing test of its target belongs to it
     asks_for_fix: bool = False
+    tests: tuple[str, ...] = ()  # those that it is to make pass, if it was made from them
 
     def as_json(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in ("id", "path", "line", "symbol", "text", "addressed")}

@@ -25,6 +25,10 @@ def unified_diff(path: str, old: bytes | None, new: bytes | None) -> bytes:
     return patch
 
 
+def text_diff(path: str, old: str, new: str) -> str:
+    return unified_diff(path, old.encode("utf-8", "replace"), new.encode("utf-8", "replace")).decode()
+
+
 def _quoted(name: str) -> bytes:
     raw = os.fsencode(name)
     escaped = b"".join(bytes([c]) if 32 < c < 127 and c not in b'"\\' else b"\\%03o" % c for c in raw)

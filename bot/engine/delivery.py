@@ -15,7 +15,7 @@ from bot.edit.uncommitted import dropped_line
 from bot.engine.hooks import Hooks
 from bot.engine.landing import BranchMoved, Position, land, plan
 from bot.engine.policy import Approved
-from bot.git.commit import create_commit, require_identity
+from bot.git.commit import create_commits, require_identity
 from bot.git.repo import Repo
 from bot.git.trees import changed_paths, snapshot, tree_diff
 from bot.verify.comparison import Comparison
@@ -28,28 +28,33 @@ class Delivery:
     status: Status
     comparison: Comparison  # of exactly what was delivered
     reason: str = ""
-    commit: str | None = None
+    commits: Sequence[str] = ()
     evidence: Sequence[Evidence] = ()  # for each change, if it is known
+    trees: Sequence[str] = ()  # after each change, where they make a series
 
     def outcome(self, repo: Repo, change: Change) -> Outcome:
-        comparison = self.comparison
-        old, new = (f"{self.commit}^", self.commit) if self.commit else (comparison.base, comparison.tree)
-        proof = self.evidence[comparison.changes.index(change)] if self.evidence else None
+        comparison, index = self.comparison, self.comparison.changes.index(change)
+        step = index if self.trees else 0
+        commit = self.commits[step] if self.commits else None
+        old, new = [comparison.base, *(self.trees or [comparison.tree])][step : step + 2]
+        old, new = (f"{commit}^", commit) if commit else (old, new)
+        proof = self.evidence[index] if self.evidence else None
         return Outcome(
             change.task,
             self.status,
             self.reason or (proof.describe() if proof else ""),
             proof.level if proof else None,
-            self.commit,
+            commit,
             tree_diff(repo, old, new),
-            changes=comparison.changes,
+            changes=comparison.changes if not self.trees else () if commit else (change,),
             reversal=tuple(edits_between(repo, new, old)) if self.status == "applied" else (),
             calls=proof.calls if proof else (),
         )
 
     @classmethod
-    def of(cls, status: Status, approved: Approved, reason: str = "", commit: str | None = None) -> "Delivery":
-        return cls(status, approved.comparison, reason, commit, approved.evidence)
+    def of(cls, status: Status, approved: Approved, reason: str = "", commits: Sequence[str] = ()) -> "Delivery":
+        trees = [tree for tree, _ in approved.commits] if approved.is_series else []
+        return cls(status, approved.comparison, reason, commits, approved.evidence, trees)
 
 
 class Destination(Protocol):
@@ -156,9 +161,11 @@ class Branch:
             raise Rejected("it changes nothing")
         plan(repo, comparison.edits, staged=True)  # a conflict shows before any hook has run
         branch = f"refs/heads/{self.new_branch}" if self.new_branch else self._position.branch
-        tree, message = self._hooks.before_commit(comparison.tree, paths, approved.message, branch)
+        trees, messages = zip(*approved.commits, strict=True)
+        tree, worded = self._hooks.before_commit(comparison.tree, paths, messages, branch)
         formatting = self._formatting(approved, tree, paths)
-        commit = create_commit(repo, tree, parent, message)
+        commits = create_commits(repo, parent, zip([*trees[:-1], tree], worded, strict=True))
+        commit, message = commits[-1], worded[-1]
         try:
             landing = plan(repo, [*comparison.edits, *formatting], staged=True)
         except Conflict:  # the user's own lines are in the formatter's way, and they stay as they are
@@ -168,7 +175,7 @@ class Branch:
         land(repo, replace(landing, ref=ref, parent=parent, commit=commit, reason=reason))
         self._position = replace(self._position, commit=commit)
         self._hooks.after_commit()
-        return Delivery.of("committed", approved, "" if self._position.branch else "HEAD is detached", commit)
+        return Delivery.of("committed", approved, "" if self._position.branch else "HEAD is detached", commits)
 
     def _formatting(self, approved: Approved, tree: str, paths: list[str]) -> list[FileEdit]:
         """What the hooks changed. It is tested like any edit."""

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from bot.core.errors import Undeliverable
@@ -35,18 +36,22 @@ class Hooks:
         is_installed = os.access(self._folder / event, os.X_OK)
         return configured_hooks(self._repo, event) + [shlex.quote(str(folder / event))] * is_installed
 
-    def before_commit(self, tree: str, paths: list[str], message: str, ref: str | None) -> tuple[str, str]:
-        """The tree and the message as the hooks leave them on a branch. Raises `Undeliverable` if one refuses."""
+    def before_commit(
+        self, tree: str, paths: list[str], messages: Sequence[str], ref: str | None
+    ) -> tuple[str, Sequence[str]]:
+        """The last tree of some commits, and their messages, as the hooks leave them. Raises `Undeliverable`."""
         if not any(self._commands(event, self._folder) for event in _BEFORE_COMMIT):
-            return tree, message
+            return tree, messages
         self._check_out(tree, ref)
-        tree = self._pre_commit(tree, paths)
+        return self._pre_commit(tree, paths), [self._worded(message) for message in messages]
+
+    def _worded(self, message: str) -> str:
         file = self._containment.reports / "COMMIT_EDITMSG"
         remove(file)  # the pre-commit hook may have left a link there
         file.write_text(message, "utf-8", "replace")
         if refusal := self._run("prepare-commit-msg", str(file), "message") or self._run("commit-msg", str(file)):
             raise Undeliverable(refusal)
-        return tree, message if file.is_symlink() else file.read_text("utf-8", "replace")
+        return message if file.is_symlink() else file.read_text("utf-8", "replace")
 
     def _check_out(self, tree: str, ref: str | None) -> None:
         repo, root = self._repo, self._scratch.root

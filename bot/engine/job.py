@@ -76,7 +76,8 @@ class Job:
             self.most_attempts = min(self.most_attempts, PLAIN_ATTEMPTS)
         progress.status("loading the model")
         loading.join()
-        return Feedback(specified=bool(red), assertion=standing.after.tests[[*own, *red][0]].message if red else "")
+        failure = standing.after.tests.get([*own, *red][0]) if red else None
+        return Feedback(specified=bool(red), assertion=failure.message if failure else "")
 
     def _prepare(self) -> None:
         with suppress(BotError):  # the first request meets the same error, and reports it

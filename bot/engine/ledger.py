@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from bot.core.errors import BotError, Impossible, Rejected, RunEnded
+from bot.core.errors import AlreadyDone, BotError, Impossible, Rejected, RunEnded
 from bot.core.outcome import Outcome, Usage
 from bot.core.progress import Progress
 from bot.engine.delivery import Delivery
@@ -45,6 +45,8 @@ class Ledger:
         self._mark = (time.monotonic(), self._runs.seconds)
         try:
             yield
+        except AlreadyDone as done:
+            self.finish(job, Outcome(job.task, "skipped", str(done)))
         except Impossible as impossible:
             job.reason = f"{impossible}; before that, {job.reason}" if job.reason else str(impossible)
             self.give_up(job)

@@ -36,7 +36,7 @@ class Loop:
 
     def _attempt(self, job: Job, tree: str) -> None:
         job.feedback = job.feedback or job.begin(self.verifier.comparer, tree, self.progress)
-        number, draft, change = len(job.attempts), Draft(), None
+        number, draft, change = len(job.attempts), Draft(is_first=not job.attempts), None
         self.progress.attempt(number + 1, job.most_attempts)
         try:
             change = job.write(tree, draft)
@@ -45,18 +45,18 @@ class Loop:
             job.log(draft, rejection, number)
             self.progress.rejected(str(rejection))
             # Only once: the more candidates are searched, the likelier one passes the tests by chance.
-            if self.settings.repair and job.task.asks_for_fix and job.has_own_tests and not number:
-                self._repair(job, tree, change if isinstance(rejection, TestsFailed) else None, draft)
+            if self.settings.repair and job.task.asks_for_fix and job.has_own_tests and draft.is_first:
+                self._repair(job, tree, change if isinstance(rejection, TestsFailed) else None, draft, number)
 
-    def _repair(self, job: Job, tree: str, near_miss: Change | None, failed: Draft) -> None:
+    def _repair(self, job: Job, tree: str, near_miss: Change | None, failed: Draft, number: int) -> None:
         self.progress.status("searching for a one-place change")
-        attempt, standing = job.attempts[0], self.verifier.comparer.as_it_stands(tree, job.author.outline(tree))
+        attempt, standing = job.attempts[number], self.verifier.comparer.as_it_stands(tree, job.author.outline(tree))
         for change in RepairSearch(self.verifier, standing).repairs(near_miss):
             style = f"{failed.style}, then one place changed in {'the reply' if change.model else 'the old code'}"
             with suppress(Rejected):
-                self._try(job, change, replace(failed, style=style), 0)
+                self._try(job, change, replace(failed, style=style), number)
                 return
-        job.attempts[0] = attempt
+        job.attempts[number] = attempt
 
     def _try(self, job: Job, change: Change, draft: Draft, number: int) -> None:
         with job.testing(change, number):

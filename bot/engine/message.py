@@ -19,13 +19,19 @@ _TYPES = {
     GoalKind.DOCUMENT: "docs",
     GoalKind.KEEP: "refactor",
     GoalKind.ANNOTATE: "refactor",
+    GoalKind.CLEAR: "refactor",
     GoalKind.EXACT: "refactor",
 }
 
 
 def commit_message(
-    changes: Sequence[Change], evidence: Sequence[Evidence], known_failures: Sequence[str], template: str = ""
+    changes: Sequence[Change],
+    evidence: Sequence[Evidence],
+    known_failures: Sequence[str],
+    template: str = "",
+    series: int = 1,
 ) -> str:
+    """`series` is the number of commits that were tested together."""
     paragraphs = [one_line(_subject([change.task for change in changes], template), SUBJECT_WIDTH)]
     trailers = []
     for change, proof in zip(changes, evidence, strict=True):
@@ -38,6 +44,8 @@ def commit_message(
                 "Calls that changed:" + "".join(f"\n{_wrapped(one_line(call, 400), '- ')}" for call in proof.calls)
             )
         trailers += [(TASK_TRAILER, task.id), ("Bot-Model", change.model or "none"), ("Bot-Evidence", proof.level)]
+    if series > 1:
+        paragraphs.append(f"The tests ran on the last of {series} commits that were made together.")
     if known_failures:
         trailers.append(("Bot-Known-Failures", listing(known_failures, 5)))
     paragraphs.append("\n".join(f"{name}: {one_line(value, 400)}" for name, value in dict.fromkeys(trailers)))
@@ -53,6 +61,8 @@ def _subject(tasks: Sequence[Task], template: str) -> str:
     first, *rest = task.text.strip().split("\n")
     prose = " ".join([first, *takewhile(lambda line: not re.search(r"==|->|>>>", line), rest)])
     text, scope = prose.rstrip(".。") or "complete the TODO", task.symbol or task.path.rpartition("/")[2]
+    if task.goal is GoalKind.CLEAR:
+        text = first
     if len(tasks) > 1:
         text, scope = f"complete {listing([task.symbol or task.path for task in tasks])}", ""
     if not template:

@@ -6,7 +6,9 @@ from functools import cached_property
 
 from bot.core.errors import Undeliverable
 from bot.core.settings import LEVELS, Settings
+from bot.core.task import GoalKind
 from bot.core.text import listing
+from bot.edit.trees import edited_tree
 from bot.engine.message import CONVENTIONAL, commit_message
 from bot.git.conventions import uses_conventional_commits
 from bot.verify.comparison import Comparison
@@ -21,14 +23,31 @@ class Approved:
     policy: "CommitPolicy"
 
     @property
-    def message(self) -> str:
-        return commit_message(self.comparison.changes, self.evidence, self.comparison.red, self.policy.subject)
+    def is_series(self) -> bool:
+        """Fixes of findings are tested together, and each gets a commit of its own."""
+        return self.comparison.changes[0].task.goal is GoalKind.CLEAR
+
+    @cached_property
+    def commits(self) -> list[tuple[str, str]]:
+        """The tree and the message of each. The last tree is the one that was tested."""
+        comparison, subject = self.comparison, self.policy.subject
+        if not self.is_series:
+            return [(comparison.tree, commit_message(comparison.changes, self.evidence, comparison.red, subject))]
+        trees, count = [comparison.base], len(comparison.changes)
+        for change in comparison.changes[:-1]:
+            trees.append(edited_tree(self.policy.comparer.repo, trees[-1], change.edits))
+        pairs = zip(comparison.changes, self.evidence, strict=True)
+        messages = (commit_message([change], [proof], comparison.red, subject, count) for change, proof in pairs)
+        return list(zip([*trees[1:], comparison.tree], messages, strict=True))
 
     def on(self, tree: str) -> "Approved":
         """The same changes, tested on another base. Raises `Rejected` or `Undeliverable`."""
         comparison = self.policy.comparer.compare(tree, self.comparison.changes)
-        pairs = zip(comparison.changes, self.evidence, strict=True)
-        return self.policy.approve(comparison, [Met(change, proof.witnesses, proof.calls) for change, proof in pairs])
+        goals = [
+            Met(change, proof.witnesses, proof.calls, proof.level if self.is_series else None)
+            for change, proof in zip(comparison.changes, self.evidence, strict=True)
+        ]
+        return self.policy.approve(comparison, goals)
 
     def retest(self, tree: str) -> None:
         """Raises `Rejected` unless a reformatted tree does as well."""
@@ -48,8 +67,8 @@ class CommitPolicy:
     def approve(self, comparison: Comparison, goals: Sequence[Met]) -> Approved:
         """`goals` has one entry for each change. Raises `TestsFailed` for their own tests, else `Undeliverable`."""
         comparer, red, required = self.comparer, comparison.red, self._settings.require
-        for change in comparison.changes:
-            if own := comparer.reaching(comparison, change, red):
+        for met in goals:
+            if not met.level and (own := comparer.reaching(comparison, met.change, red)):
                 raise comparer.failure(comparison.after, own, "still fails")
         if red and not self._settings.allow_known_failures:
             known = f"other tests were red before and still are: {listing(red, 5)}"
@@ -58,6 +77,9 @@ class CommitPolicy:
             raise Undeliverable(f"{skips}, or pass --allow-known-failures")
         evidence = []
         for met in goals:
+            if met.level:
+                evidence.append(Evidence(met.level))
+                continue
             witnesses = [test for test in met.witnesses if test in comparison.fixed]
             proof = self._prover.evidence(comparison, met.change, witnesses or None)
             if not met.change.docs_only and LEVELS.index(proof.level) < LEVELS.index(required):

@@ -22,8 +22,10 @@ from bot.git.state import locked
 from bot.model.client import Model
 from bot.verify.comparison import Comparer
 from bot.verify.evidence import Prover
+from bot.verify.findings import Polisher
 from bot.verify.goals.base import Verifier
 from bot.verify.goals.rules import goal_for
+from bot.verify.inspection import Inspector
 from bot.verify.observer import Observer
 from bot.verify.project import Project
 from bot.verify.runs import TreeRunner
@@ -40,7 +42,9 @@ class Session:
         self.project = Project(repo, settings)
         self.runs = TreeRunner(self.project, settings, progress, deadline)
         comparer = Comparer(self.runs)
-        self.verifier = Verifier(comparer, Prover(comparer), Observer(comparer, settings))
+        inspector = Inspector(self.runs, settings.check_cmd)
+        self.verifier = Verifier(comparer, Prover(comparer), Observer(comparer, settings), inspector)
+        self.polisher = Polisher(inspector, repo, progress)
         self.policy = CommitPolicy(self.verifier, settings)
         self._recorder = Recorder(repo, command)
 
@@ -50,13 +54,15 @@ class Session:
     def do(self, authors: Sequence[Author], destination: Destination) -> None:
         jobs = [Job(author, goal_for(author.task, self.verifier), self.settings.attempts) for author in authors]
         ledger = Ledger(jobs, self.runs, self.progress, self.record)
-        settler = Settler(ledger, self.verifier, self.policy, destination, self.settings)
+        settler = Settler(ledger, self.verifier, self.polisher, self.policy, destination, self.settings)
         Loop(ledger, settler, self.verifier, self.settings, self.progress).run()
 
-    def record(self, outcome: Outcome) -> None:
-        self.outcomes.append(outcome)
-        self.progress.finished(outcome)
-        self._recorder.save(self.outcomes)
+    def record(self, *outcomes: Outcome) -> None:
+        for outcome in outcomes:
+            self.outcomes.append(outcome)
+            self.progress.finished(outcome)
+        if outcomes:
+            self._recorder.save(self.outcomes)
 
 
 @contextmanager

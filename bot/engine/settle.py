@@ -13,17 +13,25 @@ from bot.engine.job import Hold, Job, Unconfirmed
 from bot.engine.ledger import Ledger
 from bot.engine.policy import CommitPolicy
 from bot.verify.comparison import Comparison
+from bot.verify.findings import Polisher
 from bot.verify.goals.base import Met, Unknown, Unmet, Verifier
 from bot.verify.goals.rules import ruling
 
 
 class Settler:
     def __init__(
-        self, ledger: Ledger, verifier: Verifier, policy: CommitPolicy, destination: Destination, settings: Settings
+        self,
+        ledger: Ledger,
+        verifier: Verifier,
+        polisher: Polisher,
+        policy: CommitPolicy,
+        destination: Destination,
+        settings: Settings,
     ) -> None:
         self.destination = destination
         self._ledger = ledger
         self._comparer, self._prover = verifier.comparer, verifier.prover
+        self._polisher = polisher
         self._policy = policy
         self._settings = settings
 
@@ -34,6 +42,8 @@ class Settler:
             with suppress(Rejected):
                 smaller = job.goal.trimmed(comparison, change)
                 comparison, change = self._comparer.compare(comparison.base, [smaller]), smaller
+            if (polished := self._polisher.polished(comparison.base, change)) != change:
+                comparison, change = self._comparer.compare(comparison.base, [polished]), polished
         comparison = self._with_others(job, comparison)
         if shortfall := self._prover.shortfall(comparison, change):
             if (

@@ -10,7 +10,7 @@ from bot.edit.trees import edited_tree, edits_between
 from bot.engine.history import past_outcomes
 from bot.engine.landing import Position, land, plan
 from bot.engine.message import TASK_TRAILER
-from bot.git.commit import create_commit, require_identity
+from bot.git.commit import create_commits, require_identity
 from bot.git.repo import Repo
 from bot.git.trees import tree_diff
 
@@ -74,7 +74,9 @@ def _revert(repo: Repo, commit: str) -> Outcome:
         "show", "-s", "--no-show-signature", f"--format=%s%n%(trailers:key={TASK_TRAILER},valueonly)", commit
     )
     subject, identity, *_ = [*shown.split("\n"), ""]
-    revert = create_commit(repo, tree, position.commit, f'Revert "{subject}"\n\nThis reverts commit {commit}.\n')
+    (revert,) = create_commits(
+        repo, position.commit, [(tree, f'Revert "{subject}"\n\nThis reverts commit {commit}.\n')]
+    )
     landing = plan(repo, edits, staged=True)
     land(
         repo, replace(landing, ref=position.branch or "HEAD", parent=position.commit, commit=revert, reason="bot: undo")

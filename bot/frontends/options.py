@@ -23,11 +23,14 @@ TEST_SETTINGS = (
     "test_reads",
     "test_ports",
 )
-TASK_SETTINGS = ("edit_format", "attempts", "max_tasks", "require", "second_opinion", "repair", "subject")
+TASK_SETTINGS = ("edit_format", "attempts", "max_tasks", "require", "second_opinion", "repair", "subject", "check_cmd")
 RUN_SETTINGS = (*MODEL_SETTINGS, *TASK_SETTINGS, *TEST_SETTINGS)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 places_argument = click.argument("places", nargs=-1, metavar="[PATH[:LINE]]...", type=click.Path())
+only_option = click.option(
+    "--only", type=click.Choice(["tests", "findings"], case_sensitive=False), help="Fix only these."
+)
 since_option = click.option("--since", metavar="REV", help="Only tasks added since this revision.")
 
 

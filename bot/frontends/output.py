@@ -16,7 +16,7 @@ import click
 from bot.core.errors import BotError
 from bot.core.outcome import Outcome, tally
 from bot.core.progress import Progress
-from bot.core.task import Task
+from bot.core.task import GoalKind, Task
 from bot.core.text import indentation, one_line, printable
 
 if TYPE_CHECKING:
@@ -69,6 +69,8 @@ def verdict_line(outcome: Outcome) -> str:
 
 def print_outcome(outcome: Outcome) -> None:
     click.echo(verdict_line(outcome))
+    if outcome.task.goal is GoalKind.CLEAR:
+        click.echo(wrapped(f"  {one_line(': '.join(outcome.task.text.splitlines()[:2]), 200)}"))
     if outcome.reason:
         click.echo(wrapped(f"  {one_line(outcome.reason, 1000)}"))
     for call in outcome.calls:
@@ -86,6 +88,7 @@ class Terminal(Progress):
         self.extra: dict[str, Any] = {}  # further keys for the JSON object
         self.reviewed_diff = ""  # it is on the screen already
         self._as_json = as_json
+        self._is_partial = False
         self._task = self._attempt = ""
         self._live: Status | None = None
         self._last_line = time.monotonic()
@@ -125,6 +128,10 @@ class Terminal(Progress):
         click.echo(wrapped(printable(text), err=True), err=True)
         self._last_line = time.monotonic()
 
+    def left(self, tasks: Sequence[Task]) -> None:
+        self.extra.setdefault("left", []).extend(task.as_json() for task in tasks)
+        self._is_partial = self._is_partial or bool(tasks)
+
     def finished(self, outcome: Outcome) -> None:
         self.pause()
         self.outcomes.append(outcome)
@@ -136,7 +143,7 @@ class Terminal(Progress):
 
     @property
     def exit_code(self) -> int:
-        return int(any(outcome.status in ("held", "failed") for outcome in self.outcomes))
+        return int(self._is_partial or any(outcome.status in ("held", "failed") for outcome in self.outcomes))
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Makes a commit aside, as `git commit` would: with the user's identity and signature."""
 
+from collections.abc import Iterable
+
 from bot.core.errors import BotError
 from bot.git.repo import GitError, Repo
 
@@ -13,8 +15,11 @@ def require_identity(repo: Repo) -> None:
         raise BotError("git does not know who you are", hint) from error
 
 
-def create_commit(repo: Repo, tree: str, parent: str, message: str) -> str:
-    """Writes a commit object, without moving any branch."""
+def create_commits(repo: Repo, parent: str, commits: Iterable[tuple[str, str]]) -> list[str]:
+    """Writes a chain of commit objects, each from a tree and a message, without moving any branch."""
     signs = repo.optional("config", "--type=bool", "commit.gpgsign") == "true"
-    options = ["-S"] if signs else []
-    return repo.run("commit-tree", tree, "-p", parent, *options, stdin=message.encode("utf-8", "replace"))
+    chain = [parent]
+    for tree, message in commits:
+        text = message.encode("utf-8", "replace")
+        chain.append(repo.run("commit-tree", tree, "-p", chain[-1], *["-S"] * signs, stdin=text))
+    return chain[1:]

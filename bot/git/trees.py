@@ -1,7 +1,7 @@
 """Builds trees in private indexes, so that the user's own is never touched."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -46,6 +46,22 @@ def snapshot(repo: Repo) -> str:
         ]
         update = ("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         repo.raw(*update, index=index, stdin=nul_join(changed + untracked))
+        return repo.run("write-tree", index=index)
+
+
+def with_files(repo: Repo, tree: str, files: Mapping[str, bytes]) -> str:
+    """`tree` with other contents in some of its files. It is quick however many they are."""
+    if not files:
+        return tree
+    with temporary_folder(repo) as folder:
+        for number, data in enumerate(files.values()):
+            (folder / str(number)).write_bytes(data)
+        names = b"".join(bytes(folder / str(number)) + b"\n" for number in range(len(files)))
+        blobs = repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split()
+        old, index = repo.entries(tree, list(files)), folder / "index"
+        entries = (f"{old[path][0]} {blob}\t{path}" for path, blob in zip(files, blobs, strict=True))
+        repo.raw("read-tree", tree, index=index)
+        repo.raw("update-index", "-z", "--index-info", index=index, stdin=nul_join(entries))
         return repo.run("write-tree", index=index)
 
 

@@ -3,10 +3,12 @@
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from bot.core.change import FileEdit
 from bot.core.task import Example
 from bot.core.text import words
+from bot.languages.checker import Checker, Formatter
 from bot.languages.python.interpreter import Interpreter
 from bot.languages.report import Report
 from bot.languages.runner import Package, Runner
@@ -58,7 +60,11 @@ class Language:
     test_machinery: str = ""  # pattern for what only tests have reason to touch
     redefinition_replaces: bool = False  # a second definition of a name silently replaces the first
     resolves_names: bool = False  # `undefined_names` finds every name that is missing
+    is_traceable: bool = False  # a driver can note the lines that each test runs
     result_assignment: str = ""  # the start of a statement that steers a model towards one expression
+    escapes: str = ""  # pattern, over tokens and the syntax tree, for what turns a checker off without fixing anything
+    checkers: tuple[Checker, ...] = field(default=(), repr=False)
+    formatters: tuple[Formatter, ...] = field(default=(), repr=False)
     runners: tuple[Runner, ...] = field(default=(), repr=False)
 
     def syntax_error(self, new: Source, old: Source) -> str | None:
@@ -72,6 +78,13 @@ class Language:
         fresh = set(map(new.text_of, calls)) - words(old.text) - words(self.builtins)
         called = {node.id for node in calls}
         return sorted(fresh and fresh - {new.text_of(node) for _, node in new.leaves() if node.id not in called})
+
+    def essence(self, source: Source) -> object:
+        """Equal for two texts that differ only in layout, comments, type hints and imports."""
+        nodes = (*source.nodes("annotation"), *source.nodes("import"))
+        skipped = {byte for node in nodes for byte in range(node.start_byte, node.end_byte)}
+        tokens = [source.text_of(node) for _, node in source.leaves() if node.start_byte not in skipped]
+        return [one for one, following in pairwise([*tokens, ""]) if one != "," or following not in ")]}"]
 
     def forgotten_imports(self, old: Source, new: Source) -> dict[str, str]:
         """For each name that `new` lacks, its statement from `obvious_imports`."""
@@ -117,12 +130,16 @@ class Language:
         return ()
 
     def type_checker(self, package: Package) -> str | None:
-        """The command that checks a package's types, and prints `error` in the line of each finding."""
+        """The command for a file's types, where one is installed that is not among `checkers` or not configured."""
         return None
 
     def observed(self, source: Source, symbol: Symbol, wishes: Mapping[str, object]) -> str | None:
         """The file, changed so that a test run notes each call of a function. `wishes` go to the driver."""
         return None
+
+    def traced(self, source: Source) -> str:
+        """The file, as the driver that notes each test's lines needs it."""
+        return source.text
 
     def driver_env(self, env: Mapping[str, str]) -> dict[str, str]:
         """The further variables that such a run needs."""

@@ -4,10 +4,13 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bot.core.process import Finished
 from bot.languages.base import Language
+from bot.languages.checker import Checker, Finding, Formatter, Printed, Replacement
 from bot.languages.report import COMMAND, Report, Result, TestStatus
 from bot.languages.runner import Launch, Order, Package, Runner, failure
 from bot.languages.shell import with_arguments
@@ -30,6 +33,7 @@ class Go(Runner):
         wish = [f"-run=^({'|'.join(names)})$"] if 0 < len(names) <= MAX_NAMES else []
         # `-count` keeps Go from repeating an earlier result.
         arguments = ["-json", "-count=1", *wish, *["-failfast"] * order.fail_fast]
+        arguments += [f"-timeout={2 * order.patience}s"] * bool(order.patience)  # for a whole package
         env = {"GOCACHE": str(order.cache / "go"), "GOPROXY": "off"} if order.sandbox_cwd else {}
         return Launch(with_arguments(command, self.starts, lambda: arguments), env)
 
@@ -88,6 +92,25 @@ def _name(package: str, test: str) -> str:
     return f"{package}::{parent}[{subtest}]" if subtest else f"{package}::{parent}"
 
 
+class Vet(Checker):
+    def detect(self, package: Package) -> str | None:
+        return 'GOCACHE="$BOT_CACHE/go" go vet -json ./... 2>&1'
+
+    def read(self, printed: Printed) -> Iterator[Finding]:
+        """Each package gets a JSON object, or else the compiler's messages."""
+        objects = re.compile(r"(?ms)^\{$.*?^\}")
+        yield from super().read(replace(printed, text=objects.sub("", printed.text).replace("vet: ", "")))
+        reports = (report for text in objects.findall(printed.text) for report in json.loads(text).values())
+        for rule, entries in (pair for report in reports for pair in report.items()):
+            for entry in entries if isinstance(entries, list) else ():
+                path, line, _ = entry["posn"].rsplit(":", 2)
+                edits = [edit for fix in entry.get("suggested_fixes", [])[:1] for edit in fix["edits"]]
+                at = partial(printed.position, path, encoding="utf-8")
+                fix = tuple(Replacement(at(edit["start"]), at(edit["end"]), edit["new"]) for edit in edits)
+                is_local = all(edit["filename"] == path for edit in edits)
+                yield Finding(self.name, rule, path, int(line), int(line), entry["message"], fix if is_local else ())
+
+
 GO = Language(
     name="go",
     suffixes=(".go",),
@@ -112,5 +135,7 @@ GO = Language(
     obvious_imports=(('import "{}"', "bytes errors fmt io maps math regexp slices sort strconv strings time unicode"),),
     exits=r"\b(?:os|syscall)\.Exit\b|\bruntime\.Goexit\b",
     test_machinery=r"\btesting\.",
+    checkers=(Vet("go vet", ("go.mod",)),),
+    formatters=(Formatter("gofmt -w"),),
     runners=(Go(),),
 )

@@ -1,5 +1,6 @@
 """The results of one test run."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -46,3 +47,9 @@ class Report:
             self.touched | other.touched,
             self.notes + other.notes,
         )
+
+
+def short_name(test: str) -> str:
+    """A test's own name, without its file, group or parameters."""
+    name = re.split(r"::| > ", test.partition("[")[0])[-1].strip()
+    return name if " " in name or re.search(r"/|\.(?:py|[cm]?[jt]sx?)$", name) else name.rpartition(".")[2]

@@ -39,6 +39,7 @@ class Order:
     examples: Sequence[Mapping[str, str]] = ()
     sandbox_cwd: Path | None = None  # `cwd` as tests see it in the sandbox, where there is no network either
     variants: Sequence[str] = ()  # of the marked Python function, to be tried instead of it
+    patience: int = 0  # seconds after which a test is to fail as hanging
 
     @property
     def place(self) -> Path:

@@ -1,17 +1,21 @@
 """Rust. `cargo test` is read from its text, since stable Rust has no other report."""
 
+import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from bot.core.process import Finished
 from bot.languages.base import Language
+from bot.languages.checker import Checker, Finding, Formatter, Position, Printed, Replacement
 from bot.languages.report import COMMAND, Report, Result
 from bot.languages.runner import Launch, Order, Package, Runner, failure, numbered, unnumbered
 from bot.languages.shell import with_arguments
 
 MAX_NAMES = 500
 DOCS = "doc"
+_WORKSPACE = r"(?m)^\[workspace\b"
 _PLAIN = re.compile(r"cargo test(?: --(?:workspace|all|all-features|release|locked|offline))*")
 _TARGET = re.compile(r"(?m)^ +(?:Running (?:unittests )?(\S.*?)(?: \(.*\))?|Doc-tests \S+)$")
 _TEST = re.compile(r"(?m)^test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (ignored)?")
@@ -27,11 +31,10 @@ class Cargo(Runner):
     def detect(self, package: Package) -> str | None:
         if "Cargo.toml" not in package.files:
             return None
-        workspace = r"(?m)^\[workspace\b"
-        if any(package.mentions(folder / "Cargo.toml", workspace) for folder in package.above):
+        if any(package.mentions(folder / "Cargo.toml", _WORKSPACE) for folder in package.above):
             sources = (path for path in package.files if path.endswith(".rs"))
             return "cargo test" if any(package.mentions(path, r"#\[[\w:]*test\b") for path in sources) else None
-        return "cargo test --workspace" if package.mentions("Cargo.toml", workspace) else "cargo test"
+        return "cargo test --workspace" if package.mentions("Cargo.toml", _WORKSPACE) else "cargo test"
 
     def launch(self, command: str, order: Order) -> Launch:
         wished = [unnumbered(test).partition("::") for test in order.only]
@@ -72,6 +75,40 @@ def _results(target: str, text: str) -> Iterator[tuple[str, Result]]:
         yield f"{target}::{_LINE.sub('', name)}", result
 
 
+class Clippy(Checker):
+    def detect(self, package: Package) -> str | None:
+        if any(package.mentions(folder / "Cargo.toml", _WORKSPACE) for folder in package.above):
+            return None
+        options = "--quiet --offline --workspace --all-targets --message-format json"
+        return f'CARGO_TARGET_DIR="$BOT_CACHE/clippy" cargo clippy {options}'
+
+    def read(self, printed: Printed) -> Iterator[Finding]:
+        events = (json.loads(line) for line in printed.text.split("\n") if line.startswith("{"))
+        messages = (event["message"] for event in events if event["reason"] == "compiler-message")
+        found = (self._finding(entry, span) for entry in messages for span in entry["spans"] if span["is_primary"])
+        return iter(dict.fromkeys(found))  # the library and its tests are each checked
+
+    def _finding(self, entry: Mapping[str, Any], span: Mapping[str, Any]) -> Finding:
+        offers = ([s for s in child["spans"] if s["suggested_replacement"] is not None] for child in entry["children"])
+        parts = next(filter(None, offers), [])
+        kinds = {part["suggestion_applicability"] if part["file_name"] == span["file_name"] else "" for part in parts}
+        fix = tuple(Replacement(_at(part, "start"), _at(part, "end"), part["suggested_replacement"]) for part in parts)
+        return Finding(
+            self.name,
+            (entry["code"] or {}).get("code", "").removeprefix("clippy::"),
+            span["file_name"],
+            span["line_start"],
+            span["line_end"],
+            entry["message"],
+            fix if kinds <= {"MachineApplicable", "MaybeIncorrect"} else (),
+            is_safe=kinds == {"MachineApplicable"},
+        )
+
+
+def _at(span: Mapping[str, Any], end: str) -> Position:
+    return span[f"line_{end}"] - 1, span[f"column_{end}"] - 1
+
+
 RUST = Language(
     name="rust",
     suffixes=(".rs",),
@@ -95,5 +132,8 @@ RUST = Language(
     obvious_imports=(("use std::collections::{};", "BTreeMap BTreeSet BinaryHeap HashMap HashSet VecDeque"),),
     exits=r"\bprocess::(?:exit|abort)\b",
     test_machinery=r"cfg!?\((?:not\()?test\b|#\[ignore",
+    escapes=r"# (?:! )?\[ (?:allow|expect|cfg\w*)\b",
+    checkers=(Clippy("clippy", ("Cargo.toml",)),),
+    formatters=(Formatter("rustfmt --edition 2021", "rustfmt", ("*rustfmt.toml", "Cargo.toml"), possible="."),),
     runners=(Cargo(),),
 )

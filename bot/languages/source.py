@@ -230,6 +230,18 @@ class Source:
             else:
                 stack += [(depth + 1, child) for child in reversed(node.children)]
 
+    @cached_property
+    def essence(self) -> object:
+        return self.language.essence(self) if self.language else self.text
+
+    def statement_at(self, row: int) -> Node | None:
+        """The innermost statement or definition that covers a line."""
+        found, node = None, self.root
+        while node and (inner := next((c for c in node.named_children if row in rows(c) and not c.is_extra), None)):
+            is_block = not node.parent or node.type.endswith(("block", "_body", "statement_list", "declaration_list"))
+            found, node = inner if is_block or (node.type == "switch_case" and inner.child_count) else found, inner
+        return found
+
     @property
     def depth(self) -> int:
         return max((depth for depth, _ in self.leaves()), default=0)

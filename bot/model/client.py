@@ -129,7 +129,7 @@ def _early_ending(
     is_answering = not (transcript.is_reasoning or transcript.is_in_doubt)
     if is_answering and is_complete(transcript.answer):
         return "stop"
-    if is_looping(transcript.rest or transcript.reasoning, prompt):
+    if is_looping(transcript.rest or transcript.reasoning, prompt, is_answer=is_answering):
         return "repetition"
     is_too_long = is_answering and transcript.tokens - transcript.reasoning_tokens > answer_limit
     return "length" if is_too_long or transcript.tokens > limit else None

@@ -41,7 +41,9 @@ class ModelProfile:
 
     def having_seen(self, request: Request, transcript: Transcript, *, is_whole: bool) -> "ModelProfile":
         if transcript.reasoning or transcript.is_reasoning:
-            return replace(self, reasons=True, answers_at_once=False, continues_at_once=False)
+            # Reasoning that has once used up its room is not asked for again.
+            thinks = self.thinks and not transcript.is_reasoning
+            return replace(self, thinks=thinks, reasons=True, answers_at_once=False, continues_at_once=False)
         if self.reasons or not is_whole or not transcript.is_in_doubt or request.schema:
             return self
         return replace(self, continues_at_once=True, answers_at_once=not request.prefill)

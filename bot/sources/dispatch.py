@@ -1,5 +1,6 @@
-"""Hands a session its work: task comments, or a written request."""
+"""Hands a session its work: task comments, a written request, or what the tests and tools report."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,32 @@ def do_comments(session: Session, tasks: Sequence[Task], destination: Destinatio
 
 def do_request(session: Session, text: str, destination: Destination, places: Sequence[Place] = ()) -> None:
     """Answers a written question, or makes the change that a written request asks for."""
-    _requests(session, destination).handle(text, places)
+    if (fixing := read_fixing(text)) and not any(place.line for place in places):
+        do_fixes(session, destination, [place.path for place in places], fixing["only"] and fixing["only"].lower())
+    else:
+        _requests(session, destination).handle(text, places)
+
+
+def read_fixing(text: str) -> re.Match[str] | None:
+    """Whether a request is the command `fix` itself."""
+    return re.fullmatch(r"(?i)\s*fix(?:(?: +--only)?[ =]+(?P<only>tests|findings))?[\s.!]*", text)
+
+
+def do_fixes(
+    session: Session,
+    destination: Destination,
+    paths: Sequence[str] = (),
+    only: str | None = None,
+    since: str | None = None,
+) -> None:
+    """Fixes the failing tests, and then the findings. `since` is a commit."""
+    from bot.sources.failures.handler import RedTests
+    from bot.sources.findings import clear_findings
+
+    if only != "findings":
+        RedTests(session, destination).fix(paths, since)
+    if only != "tests":
+        clear_findings(session, destination, paths, since)
 
 
 def _requests(session: Session, destination: Destination) -> "RequestHandler":

@@ -43,6 +43,7 @@ class Comparison:
     after: Report
     is_whole: bool = True  # False if the run stopped at one of the target's tests
     unmarked: tuple[FileEdit, ...] = ()  # they remove the markers of expected failures that now pass
+    focus: tuple[str, ...] = ()  # the tests whose calls are observed, if not all that run the change
 
     def change_for(self, task: Task) -> Change:
         return next(change for change in self.changes if change.task == task)
@@ -101,10 +102,16 @@ class Comparer:
         examples = (example for change in changes for example in change.examples)
         return Checks(tuple(dict.fromkeys(suites)), tuple(examples))
 
-    def as_it_stands(self, tree: str, outline: Change) -> Comparison:
-        """The tests before any edit. Raises `Impossible` if no edit could be shown to pass them."""
+    def unjudged(self, tree: str, outline: Change) -> Comparison:
+        """The tests before any edit."""
         checks = self._checks([outline])
         report = self.runs.baseline(checks, tree)
+        return Comparison(tree, tree, (outline,), checks, report, report)
+
+    def as_it_stands(self, tree: str, outline: Change) -> Comparison:
+        """As `unjudged`, but it raises `Impossible` if no edit could be shown to pass the tests."""
+        standing = self.unjudged(tree, outline)
+        checks, report = standing.checks, standing.before
         if not report.problem and not report.having("passed", "failed", "error", "xfailed", "xpassed"):
             remedy = "add one, set --test-cmd, or put an example such as `f(1) == 2` in the comment"
             skips = own_skips(self.runs, checks, tree, report)
@@ -115,7 +122,7 @@ class Comparer:
         language = None if report.having("passed") else language_of(path)
         if language and (module := language.missing_dependency(report, self.project.codebase(tree, path))):
             raise Impossible(f"the tests cannot import `{module}`; install the project's dependencies")
-        return Comparison(tree, tree, (outline,), checks, report, report)
+        return standing
 
     def compare(self, base: str, changes: Sequence[Change]) -> Comparison:
         """Raises `Rejected` if the changes do not fit `base`, or make anything worse."""
@@ -126,6 +133,8 @@ class Comparer:
         before = self.runs.baseline(checks, base)
         # Tests that could not start say nothing of how long they take.
         seconds = _time_limit(30 if _hides_tests(before) and before.seconds < 30 else before.seconds)
+        if before.problem and self.runs.seconds_without_hang:
+            seconds = _time_limit(self.runs.seconds_without_hang)
         if first := self.first_tests(base, edits, checks, before):
             quick = self.runs.run(checks, Run(tree, first, fail_fast=True), seconds)
             self._check_run(before, quick)

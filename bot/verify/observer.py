@@ -30,7 +30,8 @@ class Observer:
     def behaviour(self, comparison: Comparison, change: Change) -> Behaviour:
         """Of a change by itself, on the comparison's base. It has no pairs where nothing can be observed."""
         comparer, pairs = self._comparer, dict[str, Pair]()
-        only = comparer.first_tests(comparison.base, change.edits, comparison.checks, comparison.before)[:MAX_TESTS]
+        base, checks = comparison.base, comparison.checks
+        only = (comparison.focus or comparer.first_tests(base, change.edits, checks, comparison.before))[:MAX_TESTS]
         with suppress(Conflict):  # an earlier sample may no longer fit
             edited = edited_tree(comparer.repo, comparison.base, change.edits)
             for edit, key in _functions(change):

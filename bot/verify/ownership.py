@@ -14,7 +14,7 @@ from bot.git.trees import tree_diff
 from bot.index.files import source_in
 from bot.index.locate import find_comment
 from bot.index.terms import COMMON, terms_of
-from bot.languages.report import EXAMPLE, Report, Result
+from bot.languages.report import COMMAND, EXAMPLE, Report, Result, short_name
 from bot.verify.behaviour import Call, is_value
 from bot.verify.comparison import Comparison
 from bot.verify.observer import Observer, failing_calls
@@ -30,6 +30,8 @@ def tests_of_task(
     task = change.task
     if any(is_test_file(edit.path) for edit in change.edits):
         return []  # an edit to a test proves nothing by making it pass
+    if task.tests:  # one that could not be loaded is known only by its file
+        return [test for test in red if test in task.tests or test not in comparison.before.tests or COMMAND in test]
     if task.owns_red_tests or not red:
         return list(red)
     written = [one_line(example.code, 80) for example in change.examples if example.code in task.text]
@@ -43,17 +45,11 @@ def tests_of_task(
         own = [call for call in calls if test.endswith(call.test)]
         statement = result.message.partition("\n")[0]
         came_together = any(
-            part and re.search(rf"(?<!\w){re.escape(part)}(?!\w)", added) for part in (_name(test), statement)
+            part and re.search(rf"(?<!\w){re.escape(part)}(?!\w)", added) for part in (short_name(test), statement)
         )
         return came_together or _speaks_of(change, test, result.message, own)
 
     return [test for test in red if belongs(test)]
-
-
-def _name(test: str) -> str:
-    """A test's own name, without its file, group or parameters."""
-    name = re.split(r"::| > ", test.partition("[")[0])[-1].strip()
-    return name if " " in name else name.rpartition(".")[2]
 
 
 def _load_failure(report: Report) -> Result:
@@ -68,7 +64,7 @@ def _speaks_of(change: Change, test: str, failure: str, calls: Sequence[Call]) -
     # The function and its parameters are in every failure, so they tell none from another.
     headers = words(" ".join(old.header(old.symbols[key]) for key in edit.probes if key in old.symbols))
     names = {*clues.exceptions, *clues.names, *((new.names() - old.names()) & set(clues.words) - COMMON)} - headers
-    if names & words(f"{_name(test)} {failure}"):
+    if names & words(f"{short_name(test)} {failure}"):
         return True
     for call in calls:
         named = [text for path, text in call.state.items() if path.rpartition(".")[2] in clues.words]
@@ -86,7 +82,7 @@ def _speaks_of(change: Change, test: str, failure: str, calls: Sequence[Call]) -
     called = " ".join(Counter(_CALLED.findall(new.text)) - Counter(_CALLED.findall(old.text)))
     if set(terms_of(" ".join(clues.words[:1]))) & set(terms_of(called)):
         return True
-    subject = set(terms_of(_name(test))) - set(terms_of(" ".join(headers))) - _TEST_WORDS
+    subject = set(terms_of(short_name(test))) - set(terms_of(" ".join(headers))) - _TEST_WORDS
     shared = subject & set(terms_of(" ".join(clues.words)))
     return len(shared) > 1 or (bool(shared) and shared == subject)
 

@@ -1,12 +1,14 @@
 """Which tests belong to a file, and which Python."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 
+from bot.core.paths import is_below
 from bot.core.settings import Settings
 from bot.git.repo import Repo
-from bot.index.files import source_in
+from bot.index.files import own_files, source_in
 from bot.languages.base import Codebase
 from bot.languages.javascript.npm import spelled_out
 from bot.languages.make import Make
@@ -74,6 +76,14 @@ class Project:
         if path not in self._dependents:
             self._dependents[path] = [] if self._test_cmd else dependent_files(self.repo.root, self.files, path)
         return list(filter(None, map(self.suite, [path, *self._dependents[path]])))
+
+    def files_below(self, paths: Sequence[str] = ()) -> list[str]:
+        """The project's own source files in some files and folders, or all."""
+        return own_files(self.repo, (file for file in self.files if is_below(file, paths) and language_of(file)))
+
+    def suites_below(self, paths: Sequence[str] = ()) -> list[Suite]:
+        samples = {(path.rpartition("/")[0], language_of(path)): path for path in self.files_below(paths)}
+        return list(dict.fromkeys(filter(None, map(self.suite, samples.values()))))
 
     def _given(self, language: str) -> Suite:
         commands = (spelled_out(self._test_cmd, self.repo.root), self._test_cmd)

@@ -26,7 +26,7 @@ from bot.languages.runner import Order, Runner
 from bot.verify.baselines import Baselines
 from bot.verify.containment import Containment
 from bot.verify.installed import fingerprint
-from bot.verify.project import Project, Suite
+from bot.verify.project import RUNNERS, Project, Suite
 
 KEPT_OUTPUT = 20_000
 EXAMPLE_SECONDS = 20
@@ -48,6 +48,7 @@ class Run:
     repeat: int = 0  # runs that are alike, this included, are made only once
     variants: tuple[str, ...] = ()
     variables: tuple[tuple[str, str], ...] = ()  # set besides the usual ones
+    patience: int = 0  # seconds after which one test fails as hanging, where the runner or a driver can do that
     driven: Language | None = None  # the language whose driver the tree calls, and whose notes are wanted
 
 
@@ -55,6 +56,7 @@ class TreeRunner:
     def __init__(self, project: Project, settings: Settings, progress: Progress, deadline: Deadline) -> None:
         self.project = project
         self.seconds = 0.0  # spent in tests so far
+        self.seconds_without_hang = 0.0  # how long a suite that hangs takes otherwise, once that is known
         self.containment = Containment(project, settings, progress, deadline)
         self._settings = settings
         self._done: dict[tuple[object, Run], Report] = {}
@@ -180,7 +182,13 @@ class TreeRunner:
 
     def run_tool(self, folder: str, command: str, tree: str) -> Finished:
         """Runs one of the project's programs as it would run tests."""
-        return self._execute(Suite(folder, command, Runner()), Run(tree), self._settings.test_timeout)[1]
+        containment = self.containment
+        place = containment.root / folder
+        programs = os.pathsep.join(str(above / "node_modules/.bin") for above in (place, *place.parents))
+        suite = Suite(folder, f'PATH={shlex.quote(programs)}:"$PATH"; {command}', Runner())
+        run = Run(tree, variables=(("BOT_CACHE", str(containment.cache)),))
+        caches = [pattern for runner in RUNNERS for pattern in runner.caches]
+        return self._execute(suite, run, self._settings.test_timeout, caches=caches)[1]
 
     def _execute(
         self,
@@ -194,12 +202,12 @@ class TreeRunner:
         containment.check_out(run.tree, [*caches, *suite.runner.caches])
         place = containment.root / folder if containment.sandbox else None
         folders = (containment.reports, containment.cache, scratch.root / folder)
-        order = Order(*folders, run.only, run.fail_fast, examples, place, run.variants)
+        order = Order(*folders, run.only, run.fail_fast, examples, place, run.variants, run.patience)
         order.cwd.mkdir(parents=True, exist_ok=True)
         launch, env = suite.runner.launch(suite.command, order), self.project.env | dict(run.variables)
         if interpreter := self.project.interpreter(folder):
             env |= interpreter.environment(self.project.repo.root, folder, containment.root, env)
-        env |= launch.env
+        env |= {**launch.env, **({"BOT_PATIENCE": str(run.patience)} if run.patience else {})}
         if run.driven:
             env |= {"BOT_NOTES": str(self._notes), "BOT_SANDBOXED": "1" * bool(place), "PYTHONHASHSEED": "0"}
             env |= run.driven.driver_env(env)

@@ -10,6 +10,7 @@ from bot.engine.session import Session, open_session
 from bot.frontends.cli.review import Review
 from bot.frontends.options import (
     RUN_SETTINGS,
+    F,
     json_option,
     open_repository,
     places_argument,
@@ -22,13 +23,17 @@ from bot.sources.comments import find_tasks, read_place
 from bot.sources.dispatch import do_comments, do_request
 
 
+def destination_options(command: F) -> F:
+    click.option("--review", is_flag=True, help="Ask before each commit.")(command)
+    click.option("--dry-run", is_flag=True, help="Write and test the edits, but change nothing.")(command)
+    return click.option("--branch", metavar="NAME", help="Commit on a new branch, and switch to it.")(command)
+
+
 @click.command(epilog="Example: bot apply src/slug.py:12 --attempts 4")
 @places_argument
 @click.option("-m", "--message", metavar="TEXT", help="Do a written request instead of the comments.")
 @since_option
-@click.option("--branch", metavar="NAME", help="Commit on a new branch, and switch to it.")
-@click.option("--dry-run", is_flag=True, help="Write and test the edits, but change nothing.")
-@click.option("--review", is_flag=True, help="Ask before each commit.")
+@destination_options
 @json_option
 @setting_options(*RUN_SETTINGS)
 def apply(
@@ -49,20 +54,22 @@ def apply(
                 if not message.strip():
                     raise BotError("the request is empty", 'Write it like: bot apply -m "rename a to b"')
                 located = [read_place(repo, place) for place in places]
-                do_request(session, message, _destination(session, terminal, branch, dry_run, review), located)
+                do_request(session, message, destination_for(session, terminal, branch, dry_run, review), located)
                 return terminal.exit_code
             found = find_tasks(repo, places, since)
             for reason in found.skipped:
                 terminal.note(f"skipped: {reason}")
             terminal.extra["left"] = [task.as_json() for task in found.tasks[settings.max_tasks :]]
             if found.tasks:
-                do_comments(session, found.tasks, _destination(session, terminal, branch, dry_run, review))
+                do_comments(session, found.tasks, destination_for(session, terminal, branch, dry_run, review))
             else:
                 terminal.note("no tasks; write a comment such as `# TODO(bot): handle an empty list`")
     return terminal.exit_code
 
 
-def _destination(session: Session, terminal: Terminal, branch: str | None, dry_run: bool, review: bool) -> Destination:
+def destination_for(
+    session: Session, terminal: Terminal, branch: str | None, dry_run: bool, review: bool
+) -> Destination:
     if dry_run:
         session.repo.require_idle()
         return DryRun(snapshot(session.repo))

@@ -15,6 +15,7 @@ from bot.core.errors import BotError
 # Each command's module, and its function there.
 COMMANDS = {
     "apply": "apply:apply",
+    "fix": "fix:fix",
     "list": "list:list_tasks",
     "ask": "ask:ask",
     "log": "history:log",

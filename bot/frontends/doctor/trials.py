@@ -97,6 +97,8 @@ class Trials:
         except Overflow as error:
             return Diagnosis("window", "failed", f"said to be {window} tokens, but {error}", advice)
         sent = reply.usage.prompt_tokens
+        if not reply.text and reply.ending != "stop":
+            return Diagnosis("window", "warning", f"said to be {window} tokens; no telling, as {ENDINGS[reply.ending]}")
         if number not in reply.text:
             text = f"said to be {window} tokens, but the start of a prompt of {sent} was not recalled"
             return Diagnosis("window", "warning", text, advice)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -10,6 +10,7 @@ from bot.core.errors import BotError
 from bot.frontends.github.api import Api, ApiError
 from bot.frontends.github.pulls import is_from_fork, open_pull_from
 from bot.frontends.github.runner import WorkflowJob
+from bot.sources.dispatch import read_fixing
 
 _COMMAND = re.compile(r"\s*/bot(?:[:：]|\s|$)\s*(?:apply\s*$)?(.*)", re.IGNORECASE | re.DOTALL)
 _COMMENTS = ("issue_comment", "pull_request_review_comment")
@@ -37,7 +38,7 @@ class Trigger:
 
 
 def read_trigger(job: WorkflowJob, api: Api, request: str) -> Trigger:
-    """`request` is the workflow's own, and counts where a run is started by hand or by the clock."""
+    """`request` is the workflow's own, and counts where a run is started by hand or by the clock. `fix` always does."""
     if job.event in ("workflow_dispatch", "schedule"):
         branch = _branch(job.ref)
         return Trigger(branch, branch, request=request.strip(), every_task=True, opens_pull=True)
@@ -47,7 +48,8 @@ def read_trigger(job: WorkflowJob, api: Api, request: str) -> Trigger:
     try:
         if job.payload["sender"].get("type") == "Bot":
             raise Ignored("the event comes from a bot")
-        return _from_push(job.payload, api) if job.event == "push" else _from_pull(job.event, job.payload, api)
+        trigger = _from_push(job.payload, api) if job.event == "push" else _from_pull(job.event, job.payload, api)
+        return replace(trigger, request=request.strip()) if read_fixing(request) and not trigger.comment else trigger
     except (KeyError, TypeError) as error:
         raise BotError(f"the {job.event} event is not as GitHub sends it: {error!r}", "Run it on GitHub.") from error
 

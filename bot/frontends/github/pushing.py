@@ -7,7 +7,7 @@ from bot.edit.trees import edited_tree
 from bot.engine.delivery import Delivery
 from bot.engine.policy import Approved
 from bot.frontends.github.remote import Remote
-from bot.git.commit import create_commit
+from bot.git.commit import create_commits
 from bot.git.repo import GitError, Repo
 from bot.index.files import source_in
 from bot.index.locate import find_comment
@@ -29,11 +29,11 @@ class RemoteBranch:
         """Raises `Rejected` if the branch has moved and the change fails there. The next attempt starts from there."""
         for _ in range(MOST_RACES):
             # GitHub notifies whoever a commit message mentions. A word joiner, which has no width, prevents that.
-            message, tree = re.sub(r"@(?=\w)", "@\u2060", approved.message), approved.comparison.tree
-            commit = create_commit(self._repo, tree, self._head, message)
-            if self._push(commit):
-                self._head, self.tree, self._is_new = commit, tree, False
-                return Delivery.of("committed", approved, commit=commit)
+            quiet = ((tree, re.sub(r"@(?=\w)", "@\u2060", message)) for tree, message in approved.commits)
+            commits = create_commits(self._repo, self._head, quiet)
+            if self._push(commits[-1]):
+                self._head, self.tree, self._is_new = commits[-1], approved.comparison.tree, False
+                return Delivery.of("committed", approved, commits=commits)
             self._check_still_wanted(approved.comparison)
             approved = approved.on(self.tree)
         raise Undeliverable(f"the branch moved {MOST_RACES} times while the edit was being tested")

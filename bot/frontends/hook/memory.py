@@ -50,7 +50,8 @@ class Memory:
 
     def _fingerprint(self, task: Task) -> str:
         """The task, its target's code, the tests that name it, and the settings. The rest changes with every commit."""
-        target = locate(task.path, decode(self._repo.read(self._tree, task.path) or b""), task.id)
+        text = decode(self._repo.read(self._tree, task.path) or b"") if task.path else ""
+        target = locate(task.path, text, task.id)
         tests = self._tests_naming(task.symbol.rpartition(".")[2]) if task.symbol else {}
         tests.pop(task.path, None)
         return hashlib.sha256(json.dumps([task.id, target and target.code, tests, self._settings]).encode()).hexdigest()

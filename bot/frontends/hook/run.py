@@ -1,13 +1,14 @@
-"""What the hook does once a staged file may hold a task."""
+"""What the hook does once a staged file may hold work for it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import click
 
 from bot.core.deadline import Deadline
 from bot.core.errors import BotError, OutOfTime
-from bot.core.task import Task
+from bot.core.outcome import Outcome
+from bot.core.task import Task, task_id
 from bot.core.text import one_line
 from bot.engine.session import Session, open_session
 from bot.frontends.hook.memory import Memory
@@ -16,8 +17,12 @@ from bot.frontends.options import open_repository
 from bot.frontends.output import Terminal, place_of, wrapped
 from bot.git.repo import Repo
 from bot.git.trees import staged_tree
+from bot.index.files import own_files
+from bot.languages.registry import language_of
 from bot.sources.comments import addressed_tasks
-from bot.sources.dispatch import do_comments
+from bot.sources.dispatch import do_comments, do_fixes
+
+T = TypeVar("T")
 
 
 def check_staged(paths: Sequence[str]) -> int:
@@ -30,16 +35,42 @@ def check_staged(paths: Sequence[str]) -> int:
 
 
 def apply_staged(paths: Sequence[str], flags: Mapping[str, Any]) -> int:
+    return _run(flags, lambda repo: addressed_tasks(repo, "", paths), _do_new_tasks)
+
+
+def fix_staged(paths: Sequence[str], only: str | None, flags: Mapping[str, Any]) -> int:
+    def fix(session: Session, files: Sequence[str]) -> None:
+        tree = staged_tree(session.repo)
+        memory, whole = Memory(session.repo, tree, session.settings), Task(task_id(tree, only or ""), "", 0, None, "")
+        if past := memory.recall(whole):
+            session.progress.note(f"bot: not fixing again: {past}. `bot fix` tries again.")
+            return
+        try:
+            do_fixes(session, BesideUnstagedWork(session.repo, tree), files, only)
+        except OutOfTime:
+            memory.keep_overdue([whole])
+            raise
+        finally:
+            memory.keep(
+                [Outcome(whole, "failed", o.reason) for o in session.outcomes if o.status in ("failed", "held")]
+            )
+
+    return _run(flags, lambda repo: own_files(repo, filter(language_of, paths)), fix)
+
+
+def _run(
+    flags: Mapping[str, Any], find: Callable[[Repo], Sequence[T]], do: Callable[[Session, Sequence[T]], None]
+) -> int:
     """Only a written edit stops the commit. Whatever else goes wrong is told, and lets it pass."""
     terminal = Terminal()
     try:
         repo, settings = open_repository(flags)
         deadline = Deadline.after(settings.hook_seconds)
-        if tasks := addressed_tasks(repo, "", paths):
+        if work := find(repo):
             if operation := repo.operation():  # what is staged then is mostly not the user's new work
                 raise BotError(f"a {operation} is in progress", "Run `bot apply` when it is finished.")
             with open_session(repo, settings, terminal, "hook", deadline) as session:
-                _do_new_tasks(session, tasks)
+                do(session, work)
     except (BotError, OSError) as error:
         terminal.note(f"bot: tasks are left undone: {error}")
         terminal.note(f"hint: {error.hint if isinstance(error, BotError) else 'Put that right and run `bot apply`.'}")

@@ -1,23 +1,31 @@
-"""Which staged files may hold an addressed task. Git is called directly here: GitPython takes longer to import."""
+"""Which staged files concern the hook. Git is called directly here: GitPython takes longer to import."""
 
 import os
 import subprocess
 from collections.abc import Sequence
 
 from bot.core.errors import BotError
-from bot.index.markers import ADDRESSED_GREP
 
 PATHS_A_CALL = 500
 
 
-def marked_files(files: Sequence[str]) -> list[str]:
-    """Those of `files`, or of the pending commit's, whose staged text has a marker. Paths start at the root."""
+def staged_files(files: Sequence[str], pattern: str) -> list[str]:
+    """Those of `files`, or of the pending commit's, whose staged text has a pattern. Paths start at the root."""
     if not files:
         changed = _git("diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative", "--diff-filter=AMT")
         files = [f":(top,literal){path}" for path in changed]
     else:
         files = [f":(literal){path}" for path in files]
-    search = ("grep", "--cached", "--full-name", "--no-color", "--no-recurse-submodules", "-lzIiE", ADDRESSED_GREP)
+    search = (
+        "grep",
+        "--cached",
+        "--full-name",
+        "--no-color",
+        "--no-recurse-submodules",
+        "-lzIiE",
+        "-e",
+        pattern or "^",
+    )
     batches = (files[start : start + PATHS_A_CALL] for start in range(0, len(files), PATHS_A_CALL))
     return [path for batch in batches for path in _git(*search, "--", *batch)]
 

@@ -7,8 +7,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from bot.languages.base import Language
+from bot.languages.javascript.checkers import CHECKERS, FORMATTERS
 from bot.languages.javascript.runners import DRIVERS, Jest, NodeTest, Script, Vitest
-from bot.languages.runner import Package
+from bot.languages.javascript.tracing import traced
 from bot.languages.source import Source, Symbol
 
 
@@ -23,9 +24,6 @@ class JavaScript(Language):
         relative = re.sub(r"\.tsx?$", ".js" if re.search(r"\.js['\"]", user.text) else "", relative)
         quote = '"' if user.text.count('"') > user.text.count("'") else "'"
         return f"import {{ {name} }} from {quote}{'' if relative.startswith('../') else './'}{relative}{quote};\n"
-
-    def type_checker(self, package: Package) -> str | None:
-        return "npx --no-install tsc --noEmit --pretty false" if "tsconfig.json" in package.files else None
 
     def observed(self, source: Source, symbol: Symbol, wishes: Mapping[str, object]) -> str | None:
         """The function hands its body, as an inner function, to the driver."""
@@ -52,11 +50,20 @@ class JavaScript(Language):
         between = source.data[listed.end_byte : symbol.body.start_byte].decode()
         handover = f"{{ return globalThis.process.botWatch({described}, {inner}, this, {arguments}, console); }}"
         text = source.replaced(listed.start_byte, symbol.body.end_byte, outer + between + handover)
-        return re.sub(r"\A(?:#!.*\n)?", r"\g<0>// @ts-nocheck\n", text, count=1)
+        return _unchecked(text)
+
+    def traced(self, source: Source) -> str:
+        return _unchecked(traced(source)) if self.name == "typescript" else traced(source)
 
     def driver_env(self, env: Mapping[str, str]) -> dict[str, str]:
-        driver = json.dumps(str(DRIVERS / "bot_calls.cjs"), ensure_ascii=False)
+        driver = json.dumps(
+            str(DRIVERS / ("bot_trace.cjs" if "BOT_TRACE" in env else "bot_calls.cjs")), ensure_ascii=False
+        )
         return {"NODE_OPTIONS": f"--require {driver} {env.get('NODE_OPTIONS', '')}"}
+
+
+def _unchecked(text: str) -> str:
+    return re.sub(r"\A(?:#!.*\n)?", r"\g<0>// @ts-nocheck\n", text, count=1)
 
 
 _FUNCTION_VALUE = "[(arrow_function body: (_) @body) (function_expression body: (_) @body)]"
@@ -104,6 +111,10 @@ JAVASCRIPT = JavaScript(
     """,
     exits=r"\bprocess\.(?:exit|abort|kill|reallyExit)\b",
     test_machinery=r"node:test|\b(?:vitest|jest|VITEST|JEST_WORKER_ID|NODE_TEST_CONTEXT)\b",
+    is_traceable=True,
+    escapes=r"(?<!\. )\bany\b|\bnever\b|\bvoid (?![,;){=|>])|\((?:as_expression|non_null_expression|type_assertion)\b",
+    checkers=CHECKERS,
+    formatters=FORMATTERS,
     runners=(Vitest(), Jest(), NodeTest(), Script()),
 )
 

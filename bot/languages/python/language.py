@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from bot.core.text import Splice, indentation, spliced, words
 from bot.languages.base import Codebase, Language, import_statements
-from bot.languages.python import examples, imports, mutations, names, syntax, xfail
+from bot.languages.python import checkers, essence, examples, imports, mutations, names, syntax, xfail
 from bot.languages.python.runners import Django, Pytest, Unittest
 from bot.languages.report import Report
 from bot.languages.runner import Package
@@ -28,6 +28,9 @@ class Python(Language):
             return super().syntax_error(new, old)
         error = syntax.compile_error(new.text)
         return f"{error.msg} on line {error.lineno}" if error else None
+
+    def essence(self, source: Source) -> object:
+        return essence.essence(source.text)
 
     def undefined_names(self, old: Source, new: Source) -> list[str]:
         return names.undefined_names(old, new) + names.invented_attributes(old, new)
@@ -122,6 +125,10 @@ PYTHON = Python(
     test_machinery=r"\b(?:_?pytest|PYTEST_\w+|unittest|SkipTest|_getframe|inspect\.(?:stack|currentframe))\b",
     redefinition_replaces=True,
     resolves_names=True,
+    is_traceable=True,
     result_assignment="result =",
+    escapes=r"\bAny\b|\bcast \(|\bno_type_check\b|\b[gs]etattr \(|\bTYPE_CHECKING\b|\b__all__\b",
+    checkers=checkers.CHECKERS,
+    formatters=checkers.FORMATTERS,
     runners=(Django(), Pytest(), Unittest()),
 )

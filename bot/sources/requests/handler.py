@@ -1,26 +1,38 @@
 """Where a written request arrives, and is sent on: to be answered, undone, renamed or planned."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.authors.plan import PlanAuthor
 from bot.authors.rename.author import RenameAuthor
+from bot.core.errors import BotError
 from bot.core.outcome import Outcome
+from bot.core.paths import is_test_file
 from bot.core.task import GoalKind, Place, Task, task_id
+from bot.core.text import one_line
 from bot.engine.delivery import Branch, Destination
 from bot.engine.session import Session
 from bot.engine.undo import undo
 from bot.index.definitions import Index
 from bot.index.files import source_in
 from bot.index.target import is_stub
+from bot.sources.failures.frames import Frames
+from bot.sources.failures.handler import RedTests
 from bot.sources.goals import with_goal
 from bot.sources.requests.answer import Answerer
 from bot.sources.requests.finder import Finder
 from bot.sources.requests.grounding import Ungrounded
 from bot.sources.requests.intent import Renaming, checked_request, is_question, is_undo, read_renaming
-from bot.sources.requests.planner import Planner, code_under_test
+from bot.sources.requests.planner import Planner
 from bot.sources.requests.renaming import find_subject
 from bot.sources.requests.roles import adviser_for
+from bot.verify.trace import Line
+
+MAX_TRACEBACK = 200_000  # characters
+_TRACEBACK = re.compile(
+    r'(?m)^\s*File ".+", line \d+|^\S.*:\d+: in \S+$|^\s+at \S.*:\d+|^goroutine \d+ |panicked at \S+:\d'
+)
 
 
 class RequestHandler:
@@ -32,6 +44,9 @@ class RequestHandler:
         self._finder = Finder(self._index, adviser, session.progress)
 
     def handle(self, text: str, places: Sequence[Place]) -> None:
+        if frames := self._pasted_frames(text):
+            self._fix_crash(text, frames[0])
+            return
         text = checked_request(text)
         task = Task(task_id(text, *(place.path for place in places)), "", 0, None, text)
         if is_undo(text):
@@ -39,6 +54,8 @@ class RequestHandler:
         elif is_question(text):
             self._session.progress.note('taken as a question; a change starts with a verb, such as "fix" or "add"')
             self._session.record(Answerer(self._finder).answer(replace(task, question=True), places))
+        elif with_goal(task).goal is GoalKind.PASS_TESTS and not any(place.line for place in places):
+            RedTests(self._session, self._destination).make_pass(text)
         elif renaming := read_renaming(text):
             self._rename(task, renaming, places)
         else:
@@ -51,6 +68,27 @@ class RequestHandler:
         except Ungrounded as error:
             outcome = Outcome(task, "failed", f"{error}. {error.hint}")
         self._session.record(outcome)
+
+    def _pasted_frames(self, text: str) -> list[Line]:
+        """Those of the project's own code, if the text is a traceback that no question comes before."""
+        opening = text.strip().partition("\n")[0]
+        if len(text) > MAX_TRACEBACK or not _TRACEBACK.search(text) or opening.endswith(("?", "？")):
+            return []
+        if not (frames := Frames(self._index.code_files).of(text)):
+            raise BotError(
+                "no frame of the traceback is in this repository", "Run the bot in the project that it is from."
+            )
+        return [frame for frame in frames if not is_test_file(frame[0])] or frames
+
+    def _fix_crash(self, traceback: str, frame: Line) -> None:
+        if RedTests(self._session, self._destination).fix_crash(frame):
+            return
+        if is_test_file(frame[0]):
+            raise BotError("the traceback is of a test that does not fail here", "`bot fix` takes those that do.")
+        errors = re.findall(r"(?m)^\W*(?:E +)?(?:[\w.]*(?:Error|Exception)|panic)\b.*", traceback) or ["the crash"]
+        text = f"fix this error here: {one_line(errors[-1 if frame[0].endswith('.py') else 0], 300)}"
+        self._session.progress.note("no test fails in this way, so an edit needs samples that agree")
+        self._change(Task(task_id(text), "", 0, None, text), [Place(*frame)])
 
     def _undo(self, task: Task) -> None:
         if isinstance(self._destination, Branch) and not self._destination.new_branch:
@@ -69,8 +107,6 @@ class RequestHandler:
     def _change(self, task: Task, places: Sequence[Place]) -> None:
         session = self._session
         steps = Planner(self._finder).plan(task.text, places)
-        if with_goal(task).goal is GoalKind.PASS_TESTS:
-            steps = [code_under_test(step, self._index) for step in steps]
         for number, step in enumerate(steps, 1):
             session.progress.note(f"step {number} of {len(steps)}: {step}")
         first = next((step for step in steps if step.key), steps[0])

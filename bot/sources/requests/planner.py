@@ -12,7 +12,7 @@ from bot.core.errors import BotError
 from bot.core.paths import is_test_file
 from bot.core.task import Place
 from bot.core.text import listing
-from bot.index.definitions import Definition, Index
+from bot.index.definitions import Definition
 from bot.index.terms import COMMON, terms_of
 from bot.languages.registry import language_of
 from bot.sources.requests.finder import Finder
@@ -20,7 +20,6 @@ from bot.sources.requests.grounding import (
     Grounded,
     Mention,
     ground,
-    labels,
     located,
     no_such_file,
     only,
@@ -201,16 +200,3 @@ def _subjects(grounded: Grounded) -> list[Mention]:
         first -= 1
     last = next((n for n in range(first + 1, len(mentions)) if not mentions[n].follows_and), len(mentions))
     return mentions[first:last]
-
-
-def code_under_test(step: PlanStep, index: Index) -> PlanStep:
-    """A test that is to pass stays as it is, so a step that names one goes to the function that it calls."""
-    source = index.source(step.path)
-    if not is_test_file(step.path) or step.key not in source.symbols:
-        return step
-    called = sorted(set(re.findall(r"(\w+)\(", source.after_header(source.symbols[step.key]))))
-    found = [d for name in called for d in index.named(name) if d.kind == "function" and not is_test_file(d.path)]
-    if len(found) != 1:
-        hint = f"Name the function to fix, such as {labels(found)}." if found else "Name the function to fix."
-        raise BotError(f"cannot tell which code makes {step.symbol} fail, and the test itself is out of scope", hint)
-    return _changing(found[0], step.text)

@@ -5,9 +5,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from bot.core.change import Change
+from bot.core.settings import Level
 from bot.languages.registry import parse
 from bot.verify.comparison import Comparer, Comparison
 from bot.verify.evidence import Prover
+from bot.verify.inspection import Inspector
 from bot.verify.observer import Observer
 
 
@@ -16,6 +18,7 @@ class Met:
     change: Change  # what to deliver: the candidate, or an earlier one that it confirms
     witnesses: tuple[str, ...] = ()
     calls: tuple[str, ...] = ()
+    level: Level | None = None  # where the goal has all the evidence that its kind of edit needs
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Verifier:
     comparer: Comparer
     prover: Prover
     observer: Observer
+    inspector: Inspector
 
 
 class Goal(ABC):
@@ -48,6 +52,7 @@ class Goal(ABC):
 
     def __init__(self, verifier: Verifier) -> None:
         self.comparer, self.prover, self.observer = verifier.comparer, verifier.prover, verifier.observer
+        self.inspector = verifier.inspector
 
     def trimmed(self, comparison: Comparison, change: Change) -> Change:
         """A passing change without the parts that this goal does not need."""

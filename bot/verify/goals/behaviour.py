@@ -29,6 +29,8 @@ class PassTests(_AboutBehaviour):
     """Tests or examples that belong to the task failed before, and pass now."""
 
     def witness_candidates(self, standing: Comparison, outline: Change) -> list[str]:
+        if outline.task.tests:
+            return list(outline.task.tests)
         tests = self._own(standing, outline, self.comparer.own_red_tests(standing, outline))
         if outline.task.goal is GoalKind.PASS_TESTS and not tests:
             if any(is_test_file(edit.path) for edit in outline.edits):

@@ -3,17 +3,19 @@
 import builtins
 import re
 import shlex
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from bot.core.change import Change
 from bot.core.text import changes, indentation, listing, one_line, split, words
 from bot.edit.replay import edit_sources
+from bot.languages.base import Language
+from bot.languages.checker import Checker
 from bot.languages.source import Source
 from bot.verify.comparison import Comparison
+from bot.verify.findings import new_findings
 from bot.verify.goals.base import Answer, Goal, Met, Unknown, Unmet
+from bot.verify.inspection import Check, ToolFailed
 
 _PARAMETER = re.compile(r"(?m)(?::param (?:\S+ )??|@param\s+(?:\{.*?\}\s*)?\[?)\**([\w$]+)(?=:|[\s\].=]|$)")
 _SECTION = re.compile(r"(?m)^(\s*)(?:Args|Arguments|Parameters|Params):?\n(?:\s*-+\n)?((?:(?!\1\w+:?\n).*\S.*\n)*)")
@@ -31,7 +33,7 @@ class Annotate(Goal):
         for edit in change.edits:
             old, new = edit_sources(edit)
             for key in edit.probes:
-                if key in old.symbols and _unannotated(old) != _unannotated(new):
+                if key in old.symbols and old.essence != new.essence:
                     then, now = old.symbols[key], new.symbols[key]
                     body = old.data[old.header_end(then) : old.offset(then.end)].decode()
                     new = new.with_text(new.replaced(new.header_end(now), new.offset(now.end), body))
@@ -43,32 +45,27 @@ class Annotate(Goal):
             old, new = edit_sources(edit)
             if not new.language or "@annotation" not in new.language.query:
                 return Unknown(change, "type hints are checked only in Python and TypeScript", is_final=True)
-            if _unannotated(old) != _unannotated(new):
+            if old.essence != new.essence:
                 return Unmet("the edit changes more than type hints")
             if len(new.nodes("annotation")) <= len(old.nodes("annotation")):
                 return Unmet("the edit adds no type hint")
-            folder = self.comparer.project.folder_of(edit.path)
-            if command := new.language.type_checker(self.comparer.project.package(folder)):
-                command = command.format(shlex.quote(f"./{edit.path.removeprefix(folder)}"))
-                before, after = (self._errors(folder, command, tree) for tree in (comparison.base, comparison.tree))
-                if before is None or after is None:
-                    return Unknown(change, f"the type checker does not run: `{command}`", is_final=True)
-                if errors := after - before:
-                    return Unmet(f"the type checker objects: {one_line(next(iter(errors)), 200)}")
+            if check := self._type_check(edit.path, new.language):
+                try:
+                    errors = new_findings(
+                        *(self.inspector.findings([check], t) for t in (comparison.base, comparison.tree))
+                    )
+                except ToolFailed as failure:
+                    return Unknown(change, str(failure), is_final=True)
+                if errors:
+                    return Unmet(f"the type checker objects: {one_line(errors[0].message, 200)}")
         return Met(change)
 
-    def _errors(self, folder: str, command: str, tree: str) -> Counter[str] | None:
-        """Without their line numbers, which an edit moves."""
-        finished = self.comparer.runs.run_tool(folder, command, tree)
-        found = re.findall(r"(?m)^\s*(.*?)[:(][\d:,]+\)?(?::| -) (error\b.*)", finished.output)
-        return None if finished.code and not found else Counter(": ".join(parts) for parts in found)
-
-
-def _unannotated(source: Source) -> list[str]:
-    spans = [range(node.start_byte, node.end_byte) for node in (*source.nodes("annotation"), *source.nodes("import"))]
-    skipped = {byte for span in spans for byte in span}
-    tokens = [source.text_of(node) for _, node in source.leaves() if node.start_byte not in skipped]
-    return [token for token, following in pairwise([*tokens, ""]) if (token, following) != (",", ")")]
+    def _type_check(self, path: str, language: Language) -> Check | None:
+        """A configured type checker sees every edit. One that is merely installed sees these."""
+        folder = self.comparer.project.folder_of(path)
+        if not (command := language.type_checker(self.comparer.project.package(folder))):
+            return None
+        return Check(folder, Checker(command.split()[0]), command.format(shlex.quote(f"./{path.removeprefix(folder)}")))
 
 
 class Document(Goal):

@@ -38,6 +38,8 @@ def pytest_configure(config: Any) -> None:
     config.option.maxfail = int(order()["fail_fast"])
     config.option.continue_on_collection_errors = True
     config.option.tbstyle = "short"
+    if "BOT_TRACE" in os.environ:
+        config.option.dist = "no"  # xdist's workers do not have this plugin
     if order()["variants"]:
         config.pluginmanager.register(Screening())
     record("begin")

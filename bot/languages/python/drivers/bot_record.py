@@ -24,6 +24,10 @@ def record(event: str, test: str = "", message: str = "", detail: str = "") -> N
     entry = {"event": event, "test": test, "message": message[:1500], "detail": detail[-3000:]}
     if event == "running":
         running.append(test)
+    if event in ("running", "end") and "BOT_TRACE" in os.environ and FOLDER:
+        from bot_trace import TRACER
+
+        TRACER.turn_to(test)
     _append(os.path.join(FOLDER, "results.jsonl"), entry)
 
 

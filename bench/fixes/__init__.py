@@ -1,0 +1,1 @@
+"""How well `bot fix` finds the faulty function, and how many findings it clears."""

@@ -1,0 +1,75 @@
+"""Small real commits that change one function, and come with a test that failed before."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from bench.commits.repository import git
+from bot.core.deadline import NEVER
+from bot.core.paths import is_test_file
+from bot.core.progress import Progress
+from bot.core.settings import Settings
+from bot.core.text import changes
+from bot.git.repo import Repo
+from bot.git.trees import changed_paths
+from bot.index.files import source_in
+from bot.languages.registry import language_of
+from bot.verify.project import Project
+from bot.verify.runs import TreeRunner
+
+MOST_LINES = 16
+HISTORY = 700  # commits; older ones seldom run with today's dependencies
+FIXES_A_BUG = re.compile(r"(?i)\b(?:fix\w*|bug|regression|crash\w*|correct\w*|handle|prevent|avoid)\b")
+
+
+@dataclass(frozen=True)
+class SmallCommit:
+    id: str
+    subject: str
+    path: str
+    key: str  # of the function
+
+
+def small_commits(repo: Repo) -> Iterator[SmallCommit]:
+    """The newest first. Whether a test of one failed before is not checked here."""
+    for entry in repo.run("log", f"-{HISTORY}", "--no-merges", "--min-parents=1", "--format=%H %s").splitlines():
+        commit, _, subject = entry.partition(" ")
+        code = [path for path in changed_paths(repo, f"{commit}^", commit) if language_of(path)]
+        own = [path for path in code if not is_test_file(path)]
+        if len(own) == 1 < len(code) and (key := _only_function(repo, commit, own[0])):
+            yield SmallCommit(commit, subject, own[0], key)
+
+
+def _only_function(repo: Repo, commit: str, path: str) -> str | None:
+    old, new = (source_in(repo, version, path) for version in (f"{commit}^", commit))
+    splices = [splice for splice in changes(old.lines, new.lines) if splice.start not in old.import_rows]
+    holders = {
+        old.holder(row) or old.holder(row - 1) for start, end, _ in splices for row in {start, max(start, end - 1)}
+    }
+    size = sum(max(end - start, len(lines)) for start, end, lines in splices)
+    if len(holders) != 1 or size > MOST_LINES or old.symbols.keys() != new.symbols.keys():
+        return None
+    holder = holders.pop()
+    return holder.key if holder and holder.kind == "function" else None
+
+
+@contextmanager
+def spare_clone(root: Path) -> Iterator[Repo]:
+    """The clone is moved through its history, and put back at the end."""
+    if git(root, "status", "--porcelain", "--untracked-files=no"):
+        raise click.UsageError(f"{root} has uncommitted changes; use a spare clone.")
+    start = git(root, "rev-parse", "HEAD").strip()
+    try:
+        yield Repo(root)
+    finally:
+        git(root, "checkout", "--quiet", "--force", "--detach", start)
+
+
+def test_runs(repo: Repo) -> TreeRunner:
+    """For the files that are checked out now."""
+    settings = Settings(test_timeout=120)
+    return TreeRunner(Project(repo, settings), settings, Progress(), NEVER)

@@ -1,0 +1,1 @@
+"""Clears findings in batches: many fixes share one run of the tools and of the tests."""

@@ -1,0 +1,1 @@
+"""Failing tests and tracebacks, as tasks."""
