@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from bot.core.paths import is_test_file
 from bot.core.text import encode
 from bot.git.trees import with_files
 from bot.index.definitions import Index
@@ -20,7 +21,7 @@ Line = tuple[str, int]  # a path, and a line from 1
 
 @dataclass(frozen=True)
 class Trace:
-    lines: Mapping[str, Sequence[Line]]  # for each test, in the order in which it first reached them
+    lines: Mapping[str, Sequence[Line]]  # for each test
     report: Report
 
     def tests_running(self, wanted: Iterable[Line]) -> list[str]:
@@ -35,7 +36,7 @@ def trace(runs: TreeRunner, suite: Suite, run: Run, seconds: float) -> Trace:
     if not languages:
         return Trace({}, Report())
     index = Index(repo, run.tree)
-    for source in index.sources([path for path in index.code_files if path in languages]):
+    for source in index.sources([path for path in index.code_files if path in languages and not is_test_file(path)]):
         if (text := languages[source.path].traced(source)) != source.text:
             files[source.path] = encode(text, b"")
     variables = (("BOT_TRACE", str(runs.containment.root)),)

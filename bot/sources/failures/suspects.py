@@ -21,13 +21,13 @@ SWEEPING_CHANGE = 30  # files; a commit with more says little about any of them
 # What each sign counts, and how the ranking puts it. Each sign is between 0 and 1.
 SIGNS = {
     "spectrum": (1.0, "few passing tests run its lines"),
-    "late": (0.3, "the test reaches it only where it fails"),
-    "crash": (0.5, "the error arises in it"),
-    "frame": (0.5, "in the traceback"),
-    "called": (0.3, "the test calls it"),
+    "reached": (1.0, ""),  # what stands in for the spectrum where there is no trace
+    "recent": (0.8, "changed lately"),
     "words": (0.5, "named like the test"),
-    "size": (0.3, ""),
-    "recent": (1.0, "changed lately"),
+    "size": (0.25, ""),
+    "crash": (0.2, "the error arises in it"),
+    "frame": (0.2, "in the traceback"),
+    "called": (0.15, "the test calls it"),
 }
 _CALL = re.compile(r"([\w$]+)!?\s*\(")
 
@@ -95,6 +95,9 @@ class Ranker:
         own = {f: found for f, found in signs.items() if not self.is_test_code((f.path, f.line))}
         for function, strength in self._likeness(tests, list(own)):
             own[function]["words"] = strength
+        rarest = max((found["spectrum"] for found in own.values()), default=0) or 1
+        for found in own.values():
+            found["spectrum"] /= rarest
         suspects = [Suspect(function.path, function.line, function, dict(found)) for function, found in own.items()]
         innermost = next((frame for frame in self.frames(tests[0]) if not self.is_test_code(frame)), None)
         if innermost and not self.function_at(innermost):  # the module fails as it loads
@@ -106,17 +109,12 @@ class Ranker:
         own = dict.fromkeys(self.function_at(frame) for frame in frames if not self.is_test_code(frame))
         found |= {(function, "frame"): 1 / depth for depth, function in enumerate(own, 1) if function}
         found |= {(function, "crash"): 1 for function in map(self.function_at, frames[:1]) if function}
-        found |= {(function, "late"): 1 for function in map(self.function_at, self._late(test, frames)) if function}
         called = self._called(self._code_of(test, frames))
-        deeper = [] if test in self._traces else [d for function in called for d in self._called(self._code(function))]
-        return found | {(d, "called"): 0.5 for d in deeper} | {(d, "called"): 1 for d in called}
-
-    def _late(self, test: str, frames: Sequence[Line]) -> Sequence[Line]:
-        """The lines that a test first reached in the statement that failed, or else in the last one that did so."""
-        lines = self._traces.get(test, ())
-        failed = next((lines.index(f) for f in reversed(frames) if self.is_test_code(f) and f in lines), len(lines))
-        last = max((index for index, line in enumerate(lines) if not is_test_file(line[0])), default=0)
-        return lines[max((i for i in range(min(failed + 1, last)) if is_test_file(lines[i][0])), default=0) :]
+        if test not in self._traces:
+            deeper = [callee for function in called for callee in self._called(self._code(function))]
+            found |= {(d, "reached"): 0.25 for d in deeper} | {(d, "reached"): 0.4 for d in called}
+            found |= {(function, "reached"): 1 / depth for depth, function in enumerate(own, 1) if function}
+        return found | {(function, "called"): 1 for function in called}
 
     def _code_of(self, test: str, frames: Sequence[Line]) -> str:
         """The test's own code, as far as it ran."""

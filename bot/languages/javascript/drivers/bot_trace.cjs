@@ -1,4 +1,4 @@
-// Notes the project's lines that each test runs, in the order in which it first reaches them.
+// Notes the project's lines that each test runs.
 const { createHook, executionAsyncId } = require("node:async_hooks");
 const fs = require("node:fs");
 const { relative } = require("node:path");

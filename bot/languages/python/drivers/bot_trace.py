@@ -1,4 +1,4 @@
-"""Notes the project's lines that each test runs, in the order in which it first reaches them."""
+"""Notes the project's lines that each test runs."""
 
 from __future__ import annotations
 
@@ -33,16 +33,17 @@ def _is_own(file: str) -> bool:
 class Tracer:
     def __init__(self) -> None:
         self._test = ""
-        self._seen: dict[tuple[str, int], None] = {}
+        self._seen: set[tuple[str, int]] = set()
+        self._is_reporting = False  # pytest calls `repr` on the values of a failed assertion
         self._events = 0
 
     def turn_to(self, test: str) -> None:
         """Notes the last test's lines. An empty name ends the tracing."""
         sys.settrace(None)
         if self._test:
-            runs = itertools.groupby(list(self._seen), key=lambda place: place[0])
+            runs = itertools.groupby(sorted(self._seen.copy()), key=lambda place: place[0])
             note(test=self._test, lines=[[file[len(ROOT) :], [line for _, line in run]] for file, run in runs])
-        self._test, self._seen, self._events = test, {}, 0
+        self._test, self._seen, self._events, self._is_reporting = test, set(), 0, False
         if PATIENCE:
             signal.signal(signal.SIGALRM, _interrupt)
             signal.setitimer(signal.ITIMER_REAL, PATIENCE if test else 0)
@@ -51,14 +52,16 @@ class Tracer:
             sys.settrace(self._enter)
 
     def _enter(self, frame: Any, *_: Any) -> Any:
-        if not _is_own(frame.f_code.co_filename):
+        file = frame.f_code.co_filename
+        if self._is_reporting or not _is_own(file):
+            self._is_reporting = self._is_reporting or file.endswith("saferepr.py")
             return None
-        self._seen[frame.f_code.co_filename, frame.f_lineno or 0] = None
+        self._seen.add((file, frame.f_lineno or 0))
         return self._step if self._events < MAX_EVENTS else None
 
     def _step(self, frame: Any, *_: Any) -> Any:
-        self._seen[frame.f_code.co_filename, frame.f_lineno or 0] = None
-        self._events += 1
+        self._seen.add((frame.f_code.co_filename, frame.f_lineno or 0))
+        self._events, self._is_reporting = self._events + 1, False
         frame.f_trace_lines = self._events < MAX_EVENTS
         return self._step
 
