@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.core.text import one_line, words
 from bot.edit.fixes import compatible, rows_after, with_replacements
 from bot.edit.trees import edited_tree
-from bot.engine.clearing.steps import Fix, Step, net_edits, with_step
+from bot.engine.clearing.steps import Fix, Rule, Step, net_edits, with_step
 from bot.git.repo import Repo
 from bot.index.files import source_in
 from bot.languages.checker import Finding
@@ -29,14 +29,14 @@ class Batch:
         self.findings = inspector.findings(checks, base)
         self.refused: dict[Fix, str] = {}  # each with the reason
         self._repo, self._inspector, self._checks, self._judge = repo, inspector, checks, judge
-        self._causes: dict[object, tuple[str, str]] = {}  # for a kind of finding, the rule whose fix brought it
+        self.causes: dict[object, Rule] = {}  # for a kind of finding, the rule whose fix brought it
 
     def add_safe_fixes(self, is_wanted: Callable[[Finding], bool]) -> None:
         """Also for findings that other fixes have brought. One fix may uncover the next, so it takes rounds."""
         for _ in range(MOST_SAFE_ROUNDS):
             refused = {(fix.finding.kind, fix.finding.code) for fix in self.refused if fix.is_safe}
             findings = [f for f in self.findings if f.is_safe and (f.kind, f.code) not in refused]
-            if not (fixes := [Fix(f, f.fix) for f in findings if f.kind in self._causes or is_wanted(f)]):
+            if not (fixes := [Fix(f, f.fix) for f in findings if f.kind in self.causes or is_wanted(f)]):
                 return
             self.add(fixes)
 
@@ -91,7 +91,7 @@ class Batch:
                 if not (stays[0].is_safe and finding.is_safe and finding.fix != stays[0].parts):
                     objections.append((stays, f"{finding.label} still reports it"))
             elif finding.is_safe:
-                self._causes.setdefault(finding.kind, (finding.path, suspects[-1].finding.label))
+                self.causes.setdefault(finding.kind, (finding.path, suspects[-1].finding.label))
             else:
                 objections.append((suspects, f"{finding.label} objects to the edit: {one_line(finding.message, 200)}"))
         return objections
@@ -99,7 +99,7 @@ class Batch:
     def _record(self, fixes: Sequence[Fix], texts: dict[str, str], answers: dict[Fix, Answer]) -> None:
         groups: dict[tuple[str, str, object], list[Fix]] = {}
         for fix in fixes:
-            groups.setdefault((fix.finding.path, fix.finding.label, self._causes.get(fix.finding.kind)), []).append(fix)
+            groups.setdefault((fix.finding.path, fix.finding.label, self.causes.get(fix.finding.kind)), []).append(fix)
         done: dict[str, list[Fix]] = {}
         for (path, *_), group in groups.items():
             before = with_replacements(texts[path], [part for fix in done.setdefault(path, []) for part in fix.parts])
@@ -108,7 +108,7 @@ class Batch:
             if any(isinstance(answer := answers.get(fix), Met) and answer.level == "exercised" for fix in group):
                 step = replace(step, level="exercised")
             if step.after != step.before:
-                self.steps = with_step(self.steps, step, self._causes.get(group[0].finding.kind))
+                self.steps = with_step(self.steps, step, self.causes.get(group[0].finding.kind))
 
 
 def _paths(fixes: Sequence[Fix]) -> list[str]:

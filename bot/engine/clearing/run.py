@@ -15,7 +15,7 @@ from bot.edit.diff import text_diff
 from bot.edit.fixes import replacements_between
 from bot.engine.clearing.batch import Batch
 from bot.engine.clearing.series import Series
-from bot.engine.clearing.steps import Fix, Step, by_rule, task_for
+from bot.engine.clearing.steps import Fix, Rule, Step, by_rule, task_for
 from bot.engine.delivery import Destination
 from bot.engine.session import Session
 from bot.index.files import source_in
@@ -26,7 +26,6 @@ from bot.verify.inspection import Check
 
 MODEL_ATTEMPTS = 3
 BATCH_SECONDS = 45  # of the model's work, after which what it has done is delivered
-Rule = tuple[str, str]
 
 
 @dataclass
@@ -148,7 +147,7 @@ class Clearing:
             story = self._story(fix.finding)
             story.reason = story.reason or reason
             self._refused.add(fix.finding.kind)
-        outcomes, dropped = self._series.deliver(batch.base, batch.steps)
+        outcomes, dropped = self._series.deliver(batch)
         for step, reason in dropped:
             self._story(step.findings[0]).reason = reason
             self._refused.update(finding.kind for finding in step.findings)

@@ -9,7 +9,8 @@ from bot.core.errors import Impossible, Rejected, RunEnded, Undeliverable
 from bot.core.outcome import Outcome
 from bot.core.text import listing, one_line
 from bot.edit.trees import change_diff, edited_tree
-from bot.engine.clearing.steps import Step, net_edits, rebuilt
+from bot.engine.clearing.batch import Batch
+from bot.engine.clearing.steps import Rule, Step, net_edits, rebuilt
 from bot.engine.delivery import Destination
 from bot.engine.session import Session
 from bot.languages.checker import Finding
@@ -29,7 +30,7 @@ class Series:
         self._comparer = session.verifier.comparer
         self._destination = destination
         self._checks = checks
-        self._held: set[tuple[str, str]] = set()
+        self._held: set[Rule] = set()
 
     def standing(self, change: Change) -> Comparison:
         """The tests of a change's files, before any step that is not delivered yet."""
@@ -53,9 +54,10 @@ class Series:
     def diff_of(self, change: Change) -> str:
         return change_diff(self._session.repo, self._destination.tree, change)
 
-    def deliver(self, base: str, steps: Sequence[Step]) -> tuple[list[tuple[Step, Outcome]], list[tuple[Step, str]]]:
+    def deliver(self, batch: Batch) -> tuple[list[tuple[Step, Outcome]], list[tuple[Step, str]]]:
         """Returns the steps with an outcome, and those that were dropped, each with the reason."""
         self._session.progress.status("testing")
+        base, steps = batch.base, batch.steps
         obstacles = {path: self.obstacle(path) for path in {step.path for step in steps}}
         held = [(step, reason) for step in steps if (reason := obstacles[step.path])]
         kept, dropped = [step for step in steps if not obstacles[step.path]], list[tuple[Step, str]]()
@@ -67,7 +69,7 @@ class Series:
                 outcomes = self._land(base, kept := self._formatted(base, kept))
                 break
             except Rejected as rejection:
-                culprits = kept if search == MOST_SEARCHES else self._culprits(base, kept)
+                culprits = kept if search == MOST_SEARCHES else self._culprits(batch, kept)
                 dropped += [(step, str(rejection)) for step in culprits]
                 kept = rebuilt(kept, [step for step in kept if step not in culprits])
             except Undeliverable as obstacle:
@@ -96,10 +98,13 @@ class Series:
         delivery = self._destination.deliver(approved)
         return [(step, delivery.outcome(self._session.repo, step.change)) for step in steps]
 
-    def _culprits(self, base: str, steps: Sequence[Step]) -> Sequence[Step]:
-        """The last step in each file that has a new finding, or else the first step with which a test fails."""
-        if paths := {finding.path for finding in self._brought(base, steps)}:
-            return list({step.path: step for step in steps if step.path in paths}.values()) or steps[-1:]
+    def _culprits(self, batch: Batch, steps: Sequence[Step]) -> Sequence[Step]:
+        """The steps that brought a finding which no other took away, or else the first with which a test fails."""
+        base = batch.base
+        if brought := self._brought(base, steps):
+            rules, paths = {batch.causes.get(f.kind) for f in brought}, {finding.path for finding in brought}
+            last = {step.path: step for step in steps if step.path in paths}
+            return [step for step in steps if step.rule in rules] or list(last.values()) or steps[-1:]
 
         def fails(count: int) -> bool:
             try:

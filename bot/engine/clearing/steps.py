@@ -12,6 +12,7 @@ from bot.edit.replay import merge
 from bot.languages.checker import Finding, Replacement
 
 MOST_QUOTED = 10
+Rule = tuple[str, str]  # a path, and a tool with one of its rules
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Step:
         return self.findings[0].path
 
     @property
-    def rule(self) -> tuple[str, str]:
+    def rule(self) -> Rule:
         return self.path, self.findings[0].label
 
     @property
@@ -72,14 +73,14 @@ def task_for(findings: Sequence[Finding], outcome: str = "") -> Task:
     return Task(identity, first.path, first.line, None, "\n".join(lines), goal=GoalKind.CLEAR)
 
 
-def by_rule(findings: Sequence[Finding]) -> dict[tuple[str, str], list[Finding]]:
-    groups: dict[tuple[str, str], list[Finding]] = {}
+def by_rule(findings: Sequence[Finding]) -> dict[Rule, list[Finding]]:
+    groups: dict[Rule, list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.path, finding.label), []).append(finding)
     return groups
 
 
-def with_step(steps: Sequence[Step], new: Step, cause: tuple[str, str] | None = None) -> list[Step]:
+def with_step(steps: Sequence[Step], new: Step, cause: Rule | None = None) -> list[Step]:
     """A step joins an earlier one of its rule, or of the rule whose fix caused its findings, if their lines allow."""
     rule = cause or new.rule
     first = max((index for index, step in enumerate(steps) if step.rule == rule), default=None)
@@ -92,7 +93,7 @@ def with_step(steps: Sequence[Step], new: Step, cause: tuple[str, str] | None = 
         joined[index], before = replace(steps[index], before=before, after=after), after
     own = joined[first]
     level = "exercised" if "exercised" in (own.level, new.level) else own.level
-    findings = own.findings if cause else own.findings + new.findings
+    findings = own.findings if rule != new.rule else own.findings + new.findings
     joined[first] = replace(own, findings=findings, model=own.model or new.model, level=level)
     return joined
 

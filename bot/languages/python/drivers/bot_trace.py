@@ -53,15 +53,21 @@ class Tracer:
 
     def _enter(self, frame: Any, *_: Any) -> Any:
         file = frame.f_code.co_filename
+        if not self._is_reporting and file.endswith("saferepr.py"):
+            self._is_reporting = True
+            return self._report
         if self._is_reporting or not _is_own(file):
-            self._is_reporting = self._is_reporting or file.endswith("saferepr.py")
             return None
         self._seen.add((file, frame.f_lineno or 0))
         return self._step if self._events < MAX_EVENTS else None
 
+    def _report(self, _: Any, event: str, __: Any) -> Any:
+        self._is_reporting = event != "return"
+        return self._report
+
     def _step(self, frame: Any, *_: Any) -> Any:
         self._seen.add((frame.f_code.co_filename, frame.f_lineno or 0))
-        self._events, self._is_reporting = self._events + 1, False
+        self._events += 1
         frame.f_trace_lines = self._events < MAX_EVENTS
         return self._step
 
