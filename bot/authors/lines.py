@@ -95,7 +95,16 @@ class LineWriter:
             kept = header[: header.rfind(")") + 1]
         else:
             kept = "".join(spot.above).rstrip("\n")
-        block = self._ask(spot, wish, kept, attempt, draft, lambda code: _read(code, spot)[1])
+        # A small model tends to copy the line, unless the finding stands right above it. That comment is not kept.
+        assert spot.source.language
+        lead = f"{spot.source.language.line_comment} Corrected for: {one_line(finding.message, 200)}"
+        if self.model.profile.steers_retries and attempt != 1 and not (spot.is_header and kept):
+            kept = "".join([*spot.above, indentation(spot.source.lines[spot.start]), lead])
+
+        def unled(code: str) -> str:
+            return "".join(line for line in split(code) if lead not in line)
+
+        block = unled(self._ask(spot, wish, kept, attempt, draft, lambda code: _read(unled(code), spot)[1]))
         if hunks := re.search(r"(?m)^(?:@@|<{5})", block) and read_hunks(block, spot.source):
             return _only_near(spot, apply_hunks(hunks, Target(spot.source, None, spot.start, spot.end)))
         return _read(block, spot)[0]
@@ -119,7 +128,9 @@ class LineWriter:
         prompt = f"From {source.path}:\n{fenced(''.join([*spot.above, own, *spot.below]), tag)}\n\n{wish}"
         prefill = f"```{tag}\n{kept}".rstrip("\n") if model.profile.prefills else ""
         room = (2 * model.server.count(own) + 60) * model.profile.reply_room
-        request = Request((Message("user", prompt),), room, prefill, TEMPERATURE * bool(attempt), attempt)
+        request = Request(
+            (Message("user", prompt),), room, prefill, TEMPERATURE * (attempt > model.profile.steers_retries), attempt
+        )
 
         def code_in(reply: str) -> str:
             goes_on = prefill and not prefill.endswith(("```" + tag, "\n")) and "```" + tag not in reply
@@ -134,7 +145,7 @@ class LineWriter:
             reply = model.ask(request, is_complete)
         except (Overflow, StreamError) as error:
             raise Rejected(str(error)) from error
-        draft.style, draft.reply = f"lines, {'sampled' if attempt else 'greedy'}", prefill + reply.text
+        draft.style, draft.reply = f"lines, {'sampled' if request.temperature else 'greedy'}", prefill + reply.text
         draft.usage += reply.usage
         if reply.ending != "stop":
             raise Rejected(ENDINGS[reply.ending])

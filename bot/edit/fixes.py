@@ -1,10 +1,10 @@
 """Applies replacements of characters, as linters give them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
-from bot.core.text import changes, split
+from bot.core.text import Splice, changes, split
 from bot.languages.checker import Position, Replacement
 
 T = TypeVar("T")
@@ -53,3 +53,11 @@ def rows_after(parts: Iterable[Replacement]) -> dict[Replacement, range]:
 
 def replacements_between(old: str, new: str) -> tuple[Replacement, ...]:
     return tuple(Replacement((a, 0), (b, 0), "".join(lines)) for a, b, lines in changes(split(old), split(new)))
+
+
+def by_line(splices: Sequence[Splice]) -> Iterator[Splice]:
+    for start, end, lines in splices:
+        if len(lines) == end - start:
+            yield from (Splice(row, row + 1, [line]) for row, line in enumerate(lines, start))
+        else:
+            yield Splice(start, end, lines)

@@ -85,6 +85,7 @@ class Formatter:
     chosen: str = ""  # pattern in `files` which shows that the project uses it
     files: tuple[str, ...] = ()
     possible: str = ""  # pattern which shows that it may. It is then used only on files that it would leave alone.
+    gently: str = ""  # options with which it only breaks lines, for a project that does not use it
 
     def is_chosen(self, package: Package) -> bool:
         return not self.chosen or self._has(package, self.chosen)

@@ -1,14 +1,14 @@
 """Compares what the tools report before and after an edit, and puts the edit through the project's formatter."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from bot.core.change import Change, FileEdit
 from bot.core.errors import Rejected
 from bot.core.progress import Progress
 from bot.core.text import Splice, changes, one_line, spliced, split
-from bot.edit.fixes import compatible, with_replacements
+from bot.edit.fixes import by_line, compatible, with_replacements
 from bot.edit.replay import merge
 from bot.edit.trees import edited_tree
 from bot.git.repo import Repo
@@ -89,7 +89,7 @@ class Polisher:
         for (tool, is_chosen), paths in groups.items():
             for path, text in self.inspector.formatted(tool, paths, tree).items():
                 old, new = (source_in(self._repo, version, path) for version in (base, tree))
-                edited, splices = changes(new.lines, old.lines), list(_by_line(changes(new.lines, split(text))))
+                edited, splices = changes(new.lines, old.lines), list(by_line(changes(new.lines, split(text))))
                 near = [splice for splice in splices if any(_touch(splice, other) for other in edited)]
                 partly = new.with_text(spliced(new.lines, near))
                 if near == splices or (is_chosen and partly.essence in (new.essence, new.with_text(text).essence)):
@@ -104,14 +104,6 @@ class Polisher:
             after = merge(source_in(self._repo, tree, edit.path).text, edit.after or "", texts[edit.path])
             amended[index] = replace(edit, after=after or edit.after)
         return amended
-
-
-def _by_line(splices: Sequence[Splice]) -> Iterator[Splice]:
-    for start, end, lines in splices:
-        if len(lines) == end - start:
-            yield from (Splice(row, row + 1, [line]) for row, line in enumerate(lines, start))
-        else:
-            yield Splice(start, end, lines)
 
 
 def _touch(one: Splice, other: Splice) -> bool:

@@ -1,13 +1,14 @@
 """Tries each finding's safe fix, then its unsafe one, then the model. What holds is tested and delivered together."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from bot.authors.base import Draft
 from bot.authors.lines import LineWriter
+from bot.authors.wrapping import is_too_long, rewrapped
 from bot.core.errors import BotError, OutOfTime, Rejected
 from bot.core.outcome import Attempt, Outcome, Usage
 from bot.core.paths import is_test_file
@@ -59,8 +60,9 @@ class Clearing:
         if not any(map(self._is_wanted, batch.findings)):
             return []
         self._session.progress.status("trying the tools' own fixes")
-        batch.add_safe_fixes(self._is_open)
-        batch.add([Fix(f, f.fix) for f in self._wanted(batch) if f.fix and not f.is_safe])
+        self._deliver(batch)  # first, since the other fixes are judged by tests, which a safe one may yet break
+        batch = self._batch()
+        batch.add([*(Fix(f, f.fix) for f in self._wanted(batch) if f.fix and not f.is_safe), *self._wraps(batch)])
         self._deliver(batch)
         try:
             self._ask_model()
@@ -88,6 +90,15 @@ class Clearing:
 
     def _story(self, finding: Finding) -> _Story:
         return self._stories.setdefault((finding.path, finding.label), _Story())
+
+    def _wraps(self, batch: Batch) -> Iterator[Fix]:
+        inspector, long = self._session.verifier.inspector, [f for f in self._wanted(batch) if is_too_long(f)]
+        for (path, _), findings in by_rule([finding for finding in long if not finding.fix]).items():
+            source, formatted = source_in(self._session.repo, batch.tree, path), ""
+            if found := inspector.formatter(path):
+                tool = found[0] if found[1] else replace(found[0], command=f"{found[0].command} {found[0].gently}")
+                formatted = inspector.formatted(tool, [path], batch.tree).get(path, "")
+            yield from (Fix(f, parts) for f in findings if (parts := rewrapped(source, f, formatted)))
 
     def _judge(self, tree: str, fix: Fix) -> Answer:
         self._session.progress.status(f"checking a fix in {fix.finding.path}")
@@ -169,4 +180,4 @@ class Clearing:
                 diff = self._series.diff_of(change)
                 reason = f"the fix clears {len(story.held.findings)} of {len(findings)}, but {story.reason}"
                 outcome = Outcome(change.task, "held", reason, diff=diff, changes=(change,))
-        return replace(outcome, attempts=tuple(story.attempts), usage=story.usage)
+        return replace(outcome, attempts=tuple(story.attempts), usage=story.usage, seconds=story.usage.model_seconds)

@@ -19,11 +19,11 @@ Rule = tuple[str, str]  # a path, and a tool with one of its rules
 class Fix:
     finding: Finding
     parts: tuple[Replacement, ...]
-    model: str = ""  # empty for the tool's own
+    model: str = ""  # empty if code made it
 
     @property
     def is_safe(self) -> bool:
-        return self.finding.is_safe and not self.model
+        return self.finding.is_safe and self.parts == self.finding.fix
 
 
 @dataclass(frozen=True)

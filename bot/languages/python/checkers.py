@@ -69,5 +69,6 @@ FORMATTERS = (
         r"\[(?:tool\.ruff\.)?format\]|ruff[- ]format",
         (*_SCRIPTS, "*ruff.toml"),
         possible=r"\bruff\b",
+        gently="--config 'format.quote-style = \"preserve\"'",
     ),
 )
