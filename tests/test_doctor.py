@@ -3,6 +3,7 @@
 import json
 import re
 
+import psutil
 import pytest
 
 from tests.checkout import SOLVED
@@ -26,8 +27,6 @@ def able(body):
 def feeble(body):
     if "tools" in body:
         return Raw(['{"error": "does not support tools"}'], 400)
-    if "Count from 1 to 50" in body["messages"][0]["content"]:
-        return Raw(['{"message": {"content": "1"}}', 0.9, '{"message": {"content": ","}}', '{"done": true}'])
     return "1, 2, 3"
 
 
@@ -64,9 +63,17 @@ def test_advertised_capabilities_count_for_nothing(repo, server):
     server.shown["capabilities"] = ["completion", "tools"]
     server.say(feeble)
     report, _, advice = repo.bot("doctor").out.partition("What to change:")
-    assert {"tests", "speed", "window", "prefill", "diffs", "json"} <= set(re.findall(r"(?m)^warning (\w+)", report))
-    assert "swapping" in report and "no native calls" in report and "test_slug failed" in report
+    assert {"tests", "window", "prefill", "diffs", "json"} <= set(re.findall(r"(?m)^warning (\w+)", report))
+    assert "no native calls" in report and "test_slug failed" in report
     assert "Set edit_format to function." in advice
+
+
+def test_a_very_slow_model_gets_no_further_trials_and_swapping_is_not_guessed(repo, server):
+    server.say("Five.", Raw(['{"message": {"content": "1"}}', 0.9, '{"message": {"content": ","}}', '{"done": true}']))
+    swapped_in = psutil.swap_memory().sin
+    topic, last = list(checks(repo.bot("doctor", "--json")).items())[-1]
+    assert (topic, last["status"], len(server.requests)) == ("speed", "warning", 2)
+    assert "swaps" not in last["text"] or psutil.swap_memory().sin > swapped_in
 
 
 def test_every_fault_is_named_in_one_run(empty, server):

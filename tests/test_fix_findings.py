@@ -204,3 +204,12 @@ def test_replacements_apply_whole_or_not_at_all(old, one, other):
     if len(compatible([first, second], tuple)) == 2:
         both = with_replacements(old, first + second)
         assert all(part.text in both for part in first + second)
+
+
+def test_a_test_command_that_ends_with_the_linter_gets_all_fixes_at_once(empty, server):
+    code = "import os\n" + PICK.replace("[item", "list(item").replace("wanted]", "wanted)")
+    project(empty, code, ruff("F401", "C400"))
+    ran = empty.bot("fix", "--json", "--test-cmd", "python -m pytest && ruff check --no-cache")
+    assert (ran.code, [task["status"] for task in ran.tasks]) == (0, ["committed"] * 2), ran
+    ran = empty.bot("fix", "--json", "--test-cmd", "python -m pytest && false")
+    assert ran.code == 1 and "the tests pass, but the command fails" in ran.task["reason"] and not server.headers

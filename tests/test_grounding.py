@@ -50,6 +50,7 @@ def round_price(price):
     "tests/test_cart.py": "def test_cart():\n    assert round_price(1)\n",
     "vendor/other.py": "def send():\n    pass\n",
     "README.md": "# Shop\n",
+    "migrations/README": "Generic configuration.\n",
 }
 
 
@@ -88,6 +89,10 @@ def test_code_finds_the_targets_that_a_request_names_or_describes(finder, server
         "make round_price accept None and add a test": [rounding, "new code in tests/test_cart.py"],
         "fix round_price and update its callers": [rounding, "Cart.total in shop/cart.py"],
         "add a greeting to README.md": ["line 1 in README.md"],
+        "make the function total return a float": ["total in shop/bill.py"],
+        f"fix total in {finder.index.repo.root}/shop/bill.py": ["total in shop/bill.py"],
+        'reword "whole cents"': [rounding],
+        "make send accept None, but don't change round_price": [send],
     }
     assert {text: plan(finder, text) for text in expected} == expected
     assert plan(finder, "fix total", Place("shop/bill.py")) == ["total in shop/bill.py"]
@@ -109,7 +114,6 @@ def test_a_name_must_exist_where_the_request_says(finder):
         "fix shop/bill.py:99": "no line 99",
         "create ../out.py with a function f": "cannot be created",
         "create .git/hooks/x.py": "cannot be created",
-        "delete the function send": "neither deletes nor moves",
     }
     for text, message in expected.items():
         with pytest.raises(BotError) as caught:

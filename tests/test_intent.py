@@ -5,7 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.core.errors import BotError
-from bot.sources.requests.intent import Renaming, checked_request, is_question, is_undo, read_renaming
+from bot.sources.requests.intent import (
+    Renaming,
+    checked_request,
+    is_plain_question,
+    is_prohibition,
+    is_question,
+    is_undo,
+    read_renaming,
+)
 
 QUESTIONS = """\
 split crashes on None
@@ -79,6 +87,27 @@ def test_questions_are_told_from_actions(text):
 )
 def test_renames_are_read(text, expected):
     assert read_renaming(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *ACTIONS,
+        "upgrade Flask to 3.0.3",
+        "fix: resolve refs",
+        "count blank lines too",
+        "slug crashes on None",
+        "should return 0",
+    ],
+)
+def test_where_an_order_is_expected_all_else_is_one(text):
+    assert not is_plain_question(text) and not is_prohibition(text)
+
+
+def test_plain_questions_and_prohibitions():
+    assert all(map(is_plain_question, ["why does slug fail", "rename a to b?", "explain slug", "utils.jsは何行ですか"]))
+    assert all(map(is_prohibition, ["Do not change slug", "please don't touch a.py.", "leave slug alone"]))
+    assert not is_prohibition("do not change the list in slug")
 
 
 def test_a_rename_is_never_left_to_the_model():

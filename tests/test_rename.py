@@ -236,7 +236,7 @@ def test_a_rename_is_tested_committed_and_undone_without_a_server(empty, server)
 
 
 def test_a_rename_that_breaks_a_test_is_not_committed(empty):
-    test = "import a\n\n\ndef test_a():\n    assert getattr(a, 'one')()\n"
+    test = "import a\n\n\ndef test_a():\n    assert getattr(a, 'o' + 'ne')()\n"
     empty.commit(BASICS | {"a.py": "def one():\n    return 1\n", "test_a.py": test})
     before = empty.state()
     ran = empty.apply("-m", "rename one to unit")

@@ -72,7 +72,7 @@ class EditWriter:
             reply = self.model.ask(
                 request,
                 _once_a_line(lambda text: is_complete(resumed(text), target, task, prefill)),
-                lambda rate: self._progress.status(f"writing, {rate:.0f} tokens/s"),
+                lambda rate: self._progress.status(f"writing, {rate:.{0 if rate >= 1 else 2}f} tokens/s"),
             )
         except Overflow as error:
             raise Impossible(f"{error}; raise --window") from error

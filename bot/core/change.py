@@ -23,3 +23,4 @@ class Change:
     model: str = ""
     docs_only: bool = False
     examples: tuple[Example, ...] = ()
+    caught: tuple[str, ...] = ()  # for new tests, a planted fault that each catches

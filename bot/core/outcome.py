@@ -49,6 +49,10 @@ class Outcome:
     calls: tuple[str, ...] = ()  # those whose outcome the edit changed, in words
     is_undo: bool = False
 
+    @property
+    def verdict(self) -> str:
+        return "reverted" if self.is_undo else self.status
+
     def as_json(self) -> dict[str, Any]:
         seconds = {"total": self.seconds, "model": self.usage.model_seconds, "tests": self.usage.test_seconds}
         return {
@@ -64,5 +68,5 @@ class Outcome:
 
 def tally(outcomes: Iterable[Outcome]) -> str:
     """Such as "2 committed, 1 held"."""
-    counts = Counter(outcome.status for outcome in outcomes)
+    counts = Counter(outcome.verdict for outcome in outcomes)
     return ", ".join(f"{count} {status}" for status, count in counts.items())

@@ -26,3 +26,7 @@ def is_document(path: str) -> bool:
 def is_below(path: str, places: Sequence[str]) -> bool:
     """Whether a path is, or is in, one of some files and folders. None of them means everywhere."""
     return not places or any(place in (".", path) or path.startswith(f"{place}/") for place in places)
+
+
+def is_changelog(path: str) -> bool:
+    return bool(re.search(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release[_-]?notes)(?:\.(?:md|rst|txt))?$", path))

@@ -22,6 +22,10 @@ class Progress:
     def note(self, text: str) -> None:
         """Something that the user should be able to read afterwards."""
 
+    def choose(self, question: str, options: Sequence[str]) -> int | None:
+        """The option that the user picks, where there is a user to ask."""
+        return None
+
     def left(self, tasks: Sequence[Task]) -> None:
         """The run ends without having done these, although it was asked to."""
 

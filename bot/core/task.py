@@ -14,6 +14,7 @@ class GoalKind(Enum):
     ANNOTATE = auto()
     DOCUMENT = auto()
     CLEAR = auto()  # a linter's finding goes, nothing new is reported, and behaviour stays
+    TESTS = auto()  # new tests pass, and catch faults that the suite missed
     EXACT = auto()  # code makes the edit, and no model
 
 

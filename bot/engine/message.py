@@ -20,6 +20,7 @@ _TYPES = {
     GoalKind.KEEP: "refactor",
     GoalKind.ANNOTATE: "refactor",
     GoalKind.CLEAR: "refactor",
+    GoalKind.TESTS: "test",
     GoalKind.EXACT: "refactor",
 }
 
@@ -41,7 +42,8 @@ def commit_message(
         paragraphs += [f"Task{place}:{quoted}", _wrapped(f"Evidence: {one_line(proof.describe(), 300)}.", "")]
         if proof.calls:
             paragraphs.append(
-                "Calls that changed:" + "".join(f"\n{_wrapped(one_line(call, 400), '- ')}" for call in proof.calls)
+                ("Planted faults:" if change.caught else "Calls that changed:")
+                + "".join(f"\n{_wrapped(one_line(call, 400), '- ')}" for call in proof.calls)
             )
         trailers += [(TASK_TRAILER, task.id), ("Bot-Model", change.model or "none"), ("Bot-Evidence", proof.level)]
     if series > 1:
@@ -65,9 +67,11 @@ def _subject(tasks: Sequence[Task], template: str) -> str:
         text = first
     if len(tasks) > 1:
         text, scope = f"complete {listing([task.symbol or task.path for task in tasks])}", ""
+    if re.search(rf"(?<!\w){re.escape(scope.rpartition('.')[2] if task.symbol else scope)}(?!\w)", text):
+        scope = scope if template and template != CONVENTIONAL else ""
     if not template:
-        return f"{scope}: {text}" if scope else text[0].upper() + text[1:]
-    if not scope or (template == CONVENTIONAL and scope in text):
+        return f"{scope}: {text}" if scope else re.sub(r"^[a-z](?=[a-z]* )", lambda first: first[0].upper(), text)
+    if not scope:
         template = re.sub(r"(?: in )?[([]?\{scope\}[)\]]?", "", template).lstrip(": ")
     kind = "test" if is_test_file(task.path) else _TYPES.get(task.goal, "fix" if task.asks_for_fix else "feat")
     return template.format(

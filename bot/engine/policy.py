@@ -44,7 +44,7 @@ class Approved:
         """The same changes, tested on another base. Raises `Rejected` or `Undeliverable`."""
         comparison = self.policy.comparer.compare(tree, self.comparison.changes)
         goals = [
-            Met(change, proof.witnesses, proof.calls, proof.level if self.is_series else None)
+            Met(change, proof.witnesses, proof.calls, proof.level if self.is_series or change.caught else None)
             for change, proof in zip(comparison.changes, self.evidence, strict=True)
         ]
         return self.policy.approve(comparison, goals)
@@ -78,12 +78,16 @@ class CommitPolicy:
         evidence = []
         for met in goals:
             if met.level:
-                evidence.append(Evidence(met.level))
+                evidence.append(Evidence(met.level, calls=met.calls))
                 continue
             witnesses = [test for test in met.witnesses if test in comparison.fixed]
             proof = self._prover.evidence(comparison, met.change, witnesses or None)
-            if not met.change.docs_only and LEVELS.index(proof.level) < LEVELS.index(required):
+            task = met.change.task
+            is_excused = met.change.docs_only or (task.goal is GoalKind.EXACT and required != "witnessed")
+            if not is_excused and LEVELS.index(proof.level) < LEVELS.index(required):
                 lack = "no test runs the edit" if proof.level == "passing" else "none of them failed before it"
-                raise Undeliverable(f"the tests pass, but {lack} ({proof.level}, and --require is {required})")
+                may_pin = task.goal is GoalKind.KEEP and task.symbol and proof.level == "passing"
+                offer = f'; `bot apply -m "write tests for {task.symbol}"` pins it first' if may_pin else ""
+                raise Undeliverable(f"the tests pass, but {lack} ({proof.level}, and --require is {required}){offer}")
             evidence.append(replace(proof, calls=met.calls))
         return Approved(comparison, tuple(evidence), self)

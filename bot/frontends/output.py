@@ -63,7 +63,7 @@ def place_of(task: Task) -> str:
 
 def verdict_line(outcome: Outcome) -> str:
     details = ", ".join(filter(None, (outcome.commit and outcome.commit[:7], outcome.evidence)))
-    status = styled(f"{outcome.status:<9}", _COLOURS.get(outcome.status), bold=True)
+    status = styled(f"{outcome.verdict:<9}", _COLOURS.get(outcome.status), bold=True)
     return f"{status} {outcome.task.id} {place_of(outcome.task)}" + (f" ({details})" if details else "")
 
 
@@ -127,6 +127,13 @@ class Terminal(Progress):
         self.pause()
         click.echo(wrapped(printable(text), err=True), err=True)
         self._last_line = time.monotonic()
+
+    def choose(self, question: str, options: Sequence[str]) -> int | None:
+        if self._as_json or not (sys.stdin.isatty() and sys.stderr.isatty()):
+            return None
+        self.note("\n".join([question, *(f"  {number}. {option}" for number, option in enumerate(options, 1))]))
+        number: int = click.prompt("Which one (0 for none)", type=click.IntRange(0, len(options)), err=True)
+        return number - 1 if number else None
 
     def left(self, tasks: Sequence[Task]) -> None:
         self.extra.setdefault("left", []).extend(task.as_json() for task in tasks)

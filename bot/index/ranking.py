@@ -19,10 +19,13 @@ class Hit:
     is_solid: bool  # it rests on more than one stray word
 
 
-def ranked(text: str, definitions: Sequence[Definition]) -> list[Hit]:
-    """Rare words count most, more so in a name or summary, and several more than one. The best comes first."""
+def ranked(text: str, definitions: Sequence[Definition], verb: str = "") -> list[Hit]:
+    """Rare words count most, more so in a name or summary, and several more than one. The best comes first.
+
+    An order's `verb` says what to do and not where, so it counts no more in a name than in code.
+    """
     wanted = set(terms_of(text))
-    matches = [(definition, found) for definition in definitions if (found := _matches(definition, wanted))]
+    matches = [(definition, found) for definition in definitions if (found := _matches(definition, wanted, verb))]
     spread = Counter(term for _, found in matches for term in found)
     hits = []
     for definition, found in matches:
@@ -45,7 +48,7 @@ def leaders(hits: Sequence[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.score * CLEAR_LEAD > hits[0].score]
 
 
-def _matches(definition: Definition, wanted: set[str]) -> dict[str, float]:
+def _matches(definition: Definition, wanted: set[str], verb: str) -> dict[str, float]:
     code = definition.terms.split()
     fields = (
         (1 / (0.75 + len(code) / 120), code),  # a long function has many words by chance
@@ -53,4 +56,5 @@ def _matches(definition: Definition, wanted: set[str]) -> dict[str, float]:
         (TITLE_WEIGHT, terms_of(definition.summary)),
         (TITLE_WEIGHT + 0.5, terms_of(definition.name)),
     )
-    return {term: weight for weight, terms in fields for term in wanted.intersection(terms)}
+    found = {term: weight for weight, terms in fields for term in wanted.intersection(terms)}
+    return found | {term: fields[0][0] for term in terms_of(verb) if term in found}

@@ -35,6 +35,11 @@ class Report:
     def red(self) -> list[str]:
         return self.having("failed", "error", "xpassed")
 
+    @property
+    def fails_after_tests(self) -> bool:
+        """Every test passes and the command still fails, as it does when it ends with a linter."""
+        return bool(self.red and self.having("passed")) and all(re.fullmatch(f"(?:.*/)?{COMMAND}", t) for t in self.red)
+
     def passed(self, test: str) -> bool:
         return test in self.tests and self.tests[test].status == "passed"
 

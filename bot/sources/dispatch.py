@@ -26,12 +26,19 @@ def do_comments(session: Session, tasks: Sequence[Task], destination: Destinatio
     session.do([CommentAuthor(task, session.repo, session.writer()) for task in edits], destination)
 
 
-def do_request(session: Session, text: str, destination: Destination, places: Sequence[Place] = ()) -> None:
-    """Answers a written question, or makes the change that a written request asks for."""
+def do_request(
+    session: Session,
+    text: str,
+    destination: Destination,
+    places: Sequence[Place] = (),
+    *,
+    is_conversation: bool = False,
+) -> None:
+    """Answers a question, or makes a change. In a conversation, a text that may be either is a question."""
     if (fixing := read_fixing(text)) and not any(place.line for place in places):
         do_fixes(session, destination, [place.path for place in places], fixing["only"] and fixing["only"].lower())
     else:
-        _requests(session, destination).handle(text, places)
+        _requests(session, destination).handle(text, places, is_conversation=is_conversation)
 
 
 def read_fixing(text: str) -> re.Match[str] | None:
@@ -50,10 +57,13 @@ def do_fixes(
     from bot.sources.failures.handler import RedTests
     from bot.sources.findings import clear_findings
 
-    if only != "findings":
-        RedTests(session, destination).fix(paths, since)
+    tests = RedTests(session, destination) if only != "findings" else None
+    if tests:
+        tests.fix(paths, since)
     if only != "tests":
         clear_findings(session, destination, paths, since)
+    if tests:
+        tests.report_commands(paths)
 
 
 def _requests(session: Session, destination: Destination) -> "RequestHandler":

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bot.core.change import Change, FileEdit
 from bot.core.errors import Impossible, Rejected
-from bot.core.task import Task
+from bot.core.task import GoalKind, Task
 from bot.core.text import decode, listing, one_line
 from bot.edit.trees import edited_tree
 from bot.languages.base import PROBE_MARKER
@@ -112,6 +112,8 @@ class Comparer:
         """As `unjudged`, but it raises `Impossible` if no edit could be shown to pass the tests."""
         standing = self.unjudged(tree, outline)
         checks, report = standing.checks, standing.before
+        if outline.task.goal is GoalKind.TESTS:
+            return standing
         if not report.problem and not report.having("passed", "failed", "error", "xfailed", "xpassed"):
             remedy = "add one, set --test-cmd, or put an example such as `f(1) == 2` in the comment"
             skips = own_skips(self.runs, checks, tree, report)

@@ -32,7 +32,7 @@ def rename_edits(subject: Subject) -> list[FileEdit]:
     for source in sorted(resolver.sources, key=lambda s: (s.path != subject.home.path, is_test_file(s.path))):
         if source.path in replacements:
             _check_free(subject, source)
-            new = parse(source.path, _replaced(source, replacements[source.path]))
+            new = parse(source.path, replaced(source, replacements[source.path]))
             if error := new.syntax_error(source):
                 raise Impossible(f"with the name `{subject.new}`, {source.path} does not parse: {error}")
             edits.append(FileEdit(source.path, source.text, new.text))
@@ -55,7 +55,7 @@ def _resolver(subject: Subject) -> Resolver:
     return kind(subject, sources)
 
 
-def _replaced(source: Source, replacements: list[tuple[Node, str]]) -> str:
+def replaced(source: Source, replacements: list[tuple[Node, str]]) -> str:
     pieces, position = [], 0
     for node, spelling in sorted(replacements, key=lambda entry: entry[0].start_byte):
         pieces += [source.data[position : node.start_byte], spelling.encode()]

@@ -53,17 +53,18 @@ class Clearing:
         self._stories: dict[Rule, _Story] = {}
         self._refused: set[object] = set()  # the kinds of finding whose fixes were no good
         self._mark = time.monotonic()
+        self._open = self._batch()  # the fixes that are not delivered yet
 
     def run(self) -> list[Finding]:
         """Returns the findings that are left."""
-        batch = self._batch()
+        batch = self._open
         if not any(map(self._is_wanted, batch.findings)):
             return []
         self._session.progress.status("trying the tools' own fixes")
-        self._deliver(batch)  # first, since the other fixes are judged by tests, which a safe one may yet break
-        batch = self._batch()
+        batch.add_safe_fixes(self._is_open)
+        batch = self._next(batch)  # the other fixes are judged by tests, which a safe one may yet break
         batch.add([*(Fix(f, f.fix) for f in self._wanted(batch) if f.fix and not f.is_safe), *self._wraps(batch)])
-        self._deliver(batch)
+        self._open = self._next(batch)
         try:
             self._ask_model()
         except OutOfTime:
@@ -72,6 +73,7 @@ class Clearing:
             if self._series.is_stuck:
                 raise
             self._session.progress.note(f"the rest needs a model: {error}. {error.hint}")
+        self._deliver(self._open)
         left = [finding for finding in self._wanted(self._batch()) if not self._series.holds(finding)]
         outcomes = [self._leftover(rule, found) for rule, found in by_rule(left).items() if rule in self._stories]
         self._session.record(*outcomes)
@@ -80,6 +82,13 @@ class Clearing:
     def _batch(self) -> Batch:
         inspector = self._session.verifier.inspector
         return Batch(self._session.repo, inspector, self._checks, self._destination.tree, self._judge)
+
+    def _next(self, batch: Batch) -> Batch:
+        """Delivers a batch and begins another, unless it must wait for the rest."""
+        if self._series.needs_all_at_once(batch):
+            return batch
+        self._deliver(batch)
+        return self._batch()
 
     def _wanted(self, batch: Batch) -> list[Finding]:
         return list(filter(self._is_wanted, batch.findings))
@@ -111,7 +120,7 @@ class Clearing:
 
     def _ask_model(self) -> None:
         """A rule's findings are written, and then judged, together."""
-        batch, started = self._batch(), time.monotonic()
+        batch, started = self._open, time.monotonic()
         groups = by_rule([finding for finding in self._wanted(batch) if not finding.is_safe])
         rules = sorted(groups, key=lambda rule: (is_test_file(rule[0]), len(groups[rule])))
         for rule in islice((rule for rule in rules if not self._series.is_stuck), self._session.settings.max_tasks):
@@ -125,9 +134,8 @@ class Clearing:
                 findings = [f for f in by_rule(self._wanted(batch)).get(rule, ()) if (f.kind, f.code) not in settled]
                 self._attempt(batch, findings, attempt)
             if time.monotonic() - started > BATCH_SECONDS + 5 * self._series.seconds:
-                self._deliver(batch)
-                batch, started = self._batch(), time.monotonic()
-        self._deliver(batch)
+                batch = self._open = self._next(batch)
+                started = time.monotonic()
 
     def _attempt(self, batch: Batch, findings: Sequence[Finding], attempt: int) -> None:
         session, drafts = self._session, dict[Fix, Draft]()

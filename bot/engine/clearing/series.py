@@ -4,9 +4,10 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.core.change import Change
+from bot.core.change import Change, FileEdit
 from bot.core.errors import Impossible, Rejected, RunEnded, Undeliverable
 from bot.core.outcome import Outcome
+from bot.core.task import Task
 from bot.core.text import listing, one_line
 from bot.edit.trees import change_diff, edited_tree
 from bot.engine.clearing.batch import Batch
@@ -40,13 +41,18 @@ class Series:
 
     def obstacle(self, path: str) -> str | None:
         """Why no fix in a file could be committed now."""
-        change = Step((Finding("", "", path, 1, 1, ""),), "", "").change
         try:
-            red = self._comparer.as_it_stands(self._destination.tree, change).red
+            report = self._comparer.as_it_stands(self._destination.tree, _outline(path)).before
         except Impossible as impossible:
             return str(impossible)
-        is_excused = not red or self._session.settings.allow_known_failures
+        red = report.red
+        is_excused = not red or report.fails_after_tests or self._session.settings.allow_known_failures
         return None if is_excused else f"{listing(red)} fails; mend that first, or pass --allow-known-failures"
+
+    def needs_all_at_once(self, batch: Batch) -> bool:
+        """Where the test command runs the linter too, it passes only with every fix."""
+        paths = () if self._session.settings.allow_known_failures else {step.path for step in batch.steps}
+        return any(self.standing(_outline(path)).before.fails_after_tests for path in paths)
 
     def holds(self, finding: Finding) -> bool:
         return (finding.path, finding.label) in self._held
@@ -128,3 +134,7 @@ class Series:
             outcome = Outcome(whole.change.task, "held", own[0][1], diff=self.diff_of(whole.change))
             outcomes.append((whole, replace(outcome, changes=(whole.change,))))
         return outcomes
+
+
+def _outline(path: str) -> Change:
+    return Change(Task("", path, 0, None, ""), (FileEdit(path, "", ""),))

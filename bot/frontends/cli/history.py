@@ -5,7 +5,7 @@ from itertools import islice
 
 import click
 
-from bot.core.text import printable
+from bot.core.text import one_line, printable
 from bot.engine.history import find_outcomes, past_runs
 from bot.frontends.options import json_option
 from bot.frontends.output import print_diff, print_json, print_outcome, styled, verdict_line
@@ -26,6 +26,8 @@ def log(most: int, as_json: bool) -> None:
         click.echo(styled(f"{run.started} bot {run.command}", bold=True))
         for outcome in run.outcomes:
             click.echo(f"  {verdict_line(outcome)}")
+            for line in filter(None, (outcome.task.text, outcome.reason)):
+                click.echo(f"    {one_line(line, 110)}")
     if not runs:
         click.echo("no runs yet", err=True)
 

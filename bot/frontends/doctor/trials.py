@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import psutil
+
 from bot.authors.prompts import Style, edit_request
 from bot.core.errors import BotError, Rejected
 from bot.core.progress import Progress
@@ -22,7 +24,7 @@ from bot.model.server import Message, Overflow, Request, StreamError
 from bot.model.structured import check_schema, object_schema
 from bot.sources.requests.tools import TOOLS
 
-SWAPPING_RATE = 2.0  # tokens a second; models that fit in memory are faster on any recent processor
+SLOW_RATE = 2.0  # tokens a second; models that fit in memory are faster on any recent processor
 SMALL_WINDOW = 4096
 FILL_SECONDS = 30  # how long the trial of the window may read
 _SAMPLE = 'def greet(name):\n    text = "Hello, " + name\n    return text\n'
@@ -43,12 +45,15 @@ class Trials:
         self._model = model
         self._progress = progress
         self._reading_rate = 1.0
+        self._is_slow = False
 
     def run(self, *, code: bool, plans: bool) -> Iterator[Diagnosis]:
         trials = {"thinking": self._thinking, "speed": self._speed, "window": self._window}
         trials |= {"prefill": self._prefill, "diffs": self._diffs} if code else {}
         trials |= {"json": self._json, "tools": self._tools} if plans else {}
         for topic, trial in trials.items():
+            if self._is_slow:
+                return
             self._progress.status(f"trying {topic}")
             try:
                 yield trial()
@@ -70,7 +75,7 @@ class Trials:
         return Diagnosis("thinking", "warning", f"{text}, although it was asked not to", advice)
 
     def _speed(self) -> Diagnosis:
-        rates = [0.0]
+        rates, swapped_in = [0.0], psutil.swap_memory().sin
         prompt = f"{_filler(200)}\n\nIgnore those words. Count from 1 to 50, with commas."
         reply = self._model.ask(_said(prompt, 40), on_token=rates.append)
         if not reply.text.strip() and reply.ending != "reasoning":
@@ -79,9 +84,12 @@ class Trials:
         writing = rates[-1] or usage.output_tokens / usage.model_seconds
         self._reading_rate = usage.prompt_tokens / max(usage.model_seconds - (usage.output_tokens - 1) / writing, 0.001)
         text = f"reads {self._reading_rate:.0f} and writes {writing:.1f} tokens/s"
-        if writing < SWAPPING_RATE:
-            advice = "Free memory, lower --window, or use a smaller model."
-            return Diagnosis("speed", "warning", f"{text}, which looks like swapping", advice)
+        if writing < SLOW_RATE:
+            self._is_slow = True
+            is_swapping = psutil.swap_memory().sin > swapped_in
+            advice = "Free memory, lower --window, or use a smaller model." if is_swapping else "Use a smaller model."
+            cause = ", while the machine swaps" if is_swapping else ""
+            return Diagnosis("speed", "warning", f"{text}{cause}; too slow for further trials", advice)
         return Diagnosis("speed", "ok", text)
 
     def _window(self) -> Diagnosis:

@@ -97,7 +97,7 @@ class ActionRun:
         with open_session(repo, settings, reporter, "action") as session:
             destination = RemoteBranch(repo, remote, branch, start, is_new=not head)
             if trigger.request:
-                do_request(session, trigger.request, destination, places)
+                do_request(session, trigger.request, destination, places, is_conversation=bool(trigger.comment))
             else:
                 do_comments(session, tasks, destination)
 

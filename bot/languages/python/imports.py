@@ -29,6 +29,12 @@ def import_of(name: str, home: Source, user: Source, files: Collection[str]) -> 
     return f"from {'.'.join(parts).removesuffix('.__init__')} import {name}\n"
 
 
+def absolute_module(importer: str, relative: str, files: Collection[str]) -> str:
+    package = PurePosixPath(importer).relative_to(import_root(importer, files)).parent.parts
+    name = relative.lstrip(".")
+    return ".".join(filter(None, [*package[: len(package) + 1 - (len(relative) - len(name))], name]))
+
+
 def needed_imports(snippet: Source, used: set[str], home: Source) -> list[str]:
     wanted = used - {name for text in import_statements(home) for name in _bound(text)} - set(home.symbols)
     kept = []

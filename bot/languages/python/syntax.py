@@ -1,6 +1,7 @@
 """Python's own parser, for what tree-sitter does not check."""
 
 import ast
+import symtable
 import warnings
 from contextlib import suppress
 
@@ -35,3 +36,13 @@ def python_tree(text: str) -> ast.Module | None:
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings(action="ignore"):
             return ast.parse(form(text))
     return None
+
+
+def local_names(function: str) -> set[str]:
+    """The parameters and local variables of a function, given its code."""
+    with suppress(SyntaxError, ValueError, IndexError):
+        scope = symtable.symtable(
+            f"if 1:\n{function}" if function[0].isspace() else function, "edit", "exec"
+        ).get_children()[-1]
+        return {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_local()}
+    return set()

@@ -19,6 +19,7 @@ from bot.index.definitions import Index
 from bot.languages.report import Report, short_name
 from bot.sources.failures.causes import Cause, find_causes
 from bot.sources.failures.suspects import Suspect
+from bot.verify.runs import Checks
 from bot.verify.trace import Line
 
 MOST_SUSPECTS = 3
@@ -44,12 +45,21 @@ class RedTests:
             extents = [(f.path, f.first, f.last) for f in functions if f] + [(p, n, n) for p, n in cause.frames]
             return not (paths or since) or any(is_wanted(*extent) for extent in extents)
 
-        causes = self._causes(lambda report: report.red, paths)
+        causes = self._causes(lambda report: [] if report.fails_after_tests else report.red, paths)
         if not (wanted := list(filter(concerns, causes))):
             has_tests = self._session.project.suites_below(paths)
             verdict = "the tests that fail are about other code" if causes else "no test fails"
             self._session.progress.note(verdict if has_tests else "no tests were found; --test-cmd names them")
         self._do(wanted)
+
+    def report_commands(self, paths: Sequence[str]) -> None:
+        """A test command that fails although its tests pass is no task for the model, and no success either."""
+        for suite in self._session.project.suites_below(paths):
+            report = self._session.runs.baseline(Checks((suite,)), self._destination.tree)
+            if report.fails_after_tests:
+                task = Task(task_id(suite.folder, suite.command), "", 0, None, f"make {report.red[0]} pass")
+                reason = f"the tests pass, but the command fails: {one_line(report.tests[report.red[0]].message, 300)}"
+                self._session.record(Outcome(task, "failed", reason))
 
     def make_pass(self, request: str) -> None:
         """The tests that a request names, or else all that fail."""

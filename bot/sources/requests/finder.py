@@ -1,5 +1,6 @@
 """Finds the code that a request is about when it names none: by memory, by its words, and last by the model."""
 
+import re
 from collections.abc import Sequence
 
 from bot.core.errors import Rejected
@@ -12,6 +13,7 @@ from bot.index.ranking import leaders, ranked
 from bot.model.structured import Adviser, object_schema
 from bot.sources.requests.explore import Explorer
 from bot.sources.requests.grounding import Ungrounded, labels, within
+from bot.sources.requests.intent import VERBS, gist
 from bot.sources.requests.memory import goes_on, recall
 from bot.sources.requests.tools import MAX_HITS, ToolResult
 
@@ -41,15 +43,18 @@ class Finder:
     def explore(self, text: str) -> list[ToolResult]:
         return Explorer(self.adviser, self.index, self._progress).explore(text, until_hit=self.model_is_small)
 
-    def find(self, text: str, places: Sequence[Place], *, to_change: bool = False) -> list[Definition]:
-        """One definition or, from a model that can plan, all that must change."""
+    def find(
+        self, text: str, places: Sequence[Place], *, to_change: bool = False, among: Sequence[Definition] = ()
+    ) -> list[Definition]:
+        """One definition or, from a model that can plan, all that must change. It is `among` some, if any are given."""
         if last := self.remembered(text, places):
             return [last]
-        candidates = self.candidates(places)
-        if len(candidates) == 1 and places:
+        candidates = list(among) or self.candidates(places)
+        if len(candidates) == 1 and (places or among):
             return candidates
-        hits = ranked(text, candidates)
-        solid = [hit for hit in hits if hit.is_solid or not to_change]
+        verb = re.match(rf"(?i)(?:{VERBS}) ", gist(text)) if to_change else None
+        hits = ranked(gist(text), candidates, verb[0] if verb else "")
+        solid = [hit for hit in hits if hit.is_solid or among or not to_change]
         if len(leaders(solid)) == 1:
             return [solid[0].definition]
         # A small model picks worse than the ranking does, so it only breaks ties.
@@ -57,9 +62,9 @@ class Finder:
         if not short and candidates and not (hits and self.model_is_small):
             short = self._explored(text, candidates)
         if not short:
-            nearest = [hit.definition for hit in hits[:3]] or (candidates[:MAX_HITS] if places else [])
+            nearest = [hit.definition for hit in hits[:3]] or (candidates[:MAX_HITS] if places or among else [])
             hint = f"Name a function or class, such as {labels(nearest)}." if nearest else "Name a function or class."
-            raise Ungrounded("cannot tell which code the request is about", hint)
+            raise Ungrounded("cannot tell which code the request is about", hint, nearest)
         return (
             self._pick(text, short, MAX_PICKS if to_change and not self.model_is_small else 1) if short[1:] else short
         )

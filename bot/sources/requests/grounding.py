@@ -2,14 +2,15 @@
 
 import difflib
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from bot.core.errors import BotError
 from bot.core.paths import is_test_file
 from bot.core.task import Place
-from bot.core.text import listing
+from bot.core.text import listing, words
 from bot.index.definitions import Definition, Index
 from bot.index.terms import COMMON
 from bot.languages.registry import language_of
@@ -28,14 +29,20 @@ _NAMES_BEFORE = re.compile(
 )
 _NAMES_AFTER = re.compile(rf"(?i)\s+(?:{KINDS}|should|must|needs)\b|'s\b|\s*[ぁ-ん]|\s*(?:{JAPANESE_KINDS})|:\s")
 _MEANS_BEFORE = re.compile(
-    r"(?i)\b(?:us(?:e|es|ing)|call(?:s|ing)?|rais(?:e|es|ing)|throws?|returns?|catch|instead of|with|like|as|than|via"
-    r"|through|by|if|when|unless|is|not|exceeds?|pass|accept|handle)(?: (?:an?|the|new))*\s+`?$"
+    r"(?i)(?:\b|(?=n't))(?:us(?:e|es|ing)|call(?:s|ing)?|rais(?:e|es|ing)|throws?|returns?|catch|instead of"
+    r"|with|like|as|than|via"
+    r"|through|by|if|when|unless|is|not|exceeds?|pass|accept|handle|(?:not|n't|without) (?:chang|touch|edit"
+    r"|modify)\w*)(?: (?:an?|the|new))*\s+`?$"
 )
 _MEANS_AFTER = re.compile(r"[`()]*\s*(?:を(?:使|呼|投げ|返|送出)|の(?:代わり|よう)|と同)")
 
 
 class Ungrounded(BotError):
     """A request names something that does not exist, or nothing that tells its target."""
+
+    def __init__(self, message: str, hint: str, candidates: Sequence[Definition] = ()) -> None:
+        super().__init__(message, hint)
+        self.candidates = candidates  # for the user to choose from
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Grounded:
 
 
 def ground(text: str, index: Index) -> Grounded:
-    places, absent, rest = _paths(text, index)
+    places, absent, rest = _paths(_relative(text, index), index)
     mentions: list[Mention] = []
     unknown = []
     previous_end = None
@@ -64,6 +71,11 @@ def ground(text: str, index: Index) -> Grounded:
         word, before, after = match[0], rest[max(0, match.start() - 40) : match.start()], rest[match.end() :][:40]
         is_code = bool(re.search(r"[_$]|\w\w[.:#]+\w\w|[a-z][A-Z]|[A-Z]{2}[a-z]{2}", word) or re.match(r"[`(]", after))
         found = index.named(word) or (index.named(word, any_case=True) if is_code else [])
+        found = found or _members(word, index)
+        if kind := re.search(r"(?i)\b(function|method) `?$", before) or re.match(
+            r"(?i)[`()]* (function|method)\b", after
+        ):
+            found = [d for d in found if bool(d.owner) == (kind[1].lower() == "method")] or found
         between = rest[previous_end : match.start()] if previous_end else "?"
         follows_and = bool(re.fullmatch(r"[`()]*\s*(?:,|,?\s*and|と|、)\s*(?:in )?`?", between))
         ends_phrase = re.search(r"\b(?:to|for|from)\s+$", before) and re.match(r"\s*(?:$|[.,;?!])", after)
@@ -83,6 +95,41 @@ def ground(text: str, index: Index) -> Grounded:
             ):
                 unknown.append(word)
     return Grounded(places, absent, _with_owners(mentions), unknown)
+
+
+def _relative(text: str, index: Index) -> str:
+    """The text with paths from the repository's root in place of absolute ones, which may lead there by a link."""
+    root = index.repo.root
+    text = text.replace(f"{root}/", "")
+    for written in re.findall(r"(?<![\w:/.])/[^\s:`'\"]+\w", text):
+        if (file := Path(written).resolve()).is_relative_to(root):
+            text = text.replace(written, file.relative_to(root).as_posix())
+    return text
+
+
+def _members(word: str, index: Index) -> list[Definition]:
+    """What `res.send` means where the code assigns it so, or where `app` stands for an object of the project's."""
+    owner, _, name = word.rpartition(".")
+    found = index.named(name) if owner and not any(d.kind == "class" for d in index.named(owner)) else []
+    return [d for d in found if d.signature.startswith(word)] or [
+        d for d in found if d.owner and not _is_imported(owner, d, index)
+    ]
+
+
+def _is_imported(name: str, near: Definition, index: Index) -> bool:
+    source = index.source(near.path)
+    return name.partition(".")[0] in {
+        *sys.stdlib_module_names,
+        *words("".join(map(source.text_of, source.nodes("import")))),
+    }
+
+
+def creatable(path: str, index: Index) -> str:
+    file, parts = index.repo.root / path, PurePosixPath(path).parts
+    is_inside = not {"..", "/", ".git"} & {part.lower() for part in parts} and file.resolve() == file
+    if not is_inside or file.exists():
+        raise BotError(f"{path} cannot be created", "Name a new path inside the repository.")
+    return path
 
 
 def _is_slip(word: str, index: Index) -> bool:
@@ -117,7 +164,7 @@ def _path_spans(text: str, index: Index) -> Iterator[tuple[int, int]]:
         name = path.rpartition("/")[2]
         if name in text and not _PATH.fullmatch(path) and not (name.isalpha() and name.islower()):
             written = path if path in text else name
-            if found := re.search(rf"(?<!{_LETTER}){re.escape(written)}(?!{_LETTER})", text):
+            if found := re.search(rf"(?<!{_LETTER}){re.escape(written)}(?!{_LETTER}|\.\w)", text):
                 yield found.span()
     yield from (match.span() for match in _PATH.finditer(text))
 
@@ -125,6 +172,8 @@ def _path_spans(text: str, index: Index) -> Iterator[tuple[int, int]]:
 def files_named(written: str, index: Index) -> list[str]:
     if written in index.blobs:
         return [written]
+    if same := [path for path in index.blobs if path.casefold() == written.casefold()]:
+        return same
     found = [path for path in index.blobs if f"/{path}".casefold().endswith(f"/{written}".casefold())]
     return [path for path in found if path in index.code_files] or found
 
@@ -157,7 +206,7 @@ def located(mention: Mention, places: Sequence[Place]) -> list[Definition]:
 
 def only(word: str, definitions: Sequence[Definition]) -> Definition:
     if len(definitions) > 1:
-        raise Ungrounded(f"`{word}` could be {labels(definitions)}", "Name its class or its file too.")
+        raise Ungrounded(f"`{word}` could be {labels(definitions)}", "Name its class or its file too.", definitions)
     return definitions[0]
 
 

@@ -1,31 +1,26 @@
-"""Where a written request arrives, and is sent on: to be answered, undone, renamed or planned."""
+"""Where a written request arrives, and is sent on: to be answered, undone or done."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.authors.plan import PlanAuthor
-from bot.authors.rename.author import RenameAuthor
 from bot.core.errors import BotError
 from bot.core.outcome import Outcome
 from bot.core.paths import is_test_file
 from bot.core.task import GoalKind, Place, Task, task_id
-from bot.core.text import one_line
+from bot.core.text import listing, one_line
 from bot.engine.delivery import Branch, Destination
 from bot.engine.session import Session
 from bot.engine.undo import undo
 from bot.index.definitions import Index
-from bot.index.files import source_in
-from bot.index.target import is_stub
 from bot.sources.failures.frames import Frames
 from bot.sources.failures.handler import RedTests
 from bot.sources.goals import with_goal
 from bot.sources.requests.answer import Answerer
 from bot.sources.requests.finder import Finder
 from bot.sources.requests.grounding import Ungrounded
-from bot.sources.requests.intent import Renaming, checked_request, is_question, is_undo, read_renaming
-from bot.sources.requests.planner import Planner
-from bot.sources.requests.renaming import find_subject
+from bot.sources.requests.intent import checked_request, is_plain_question, is_prohibition, is_question, is_undo
+from bot.sources.requests.orders import Orders
 from bot.sources.requests.roles import adviser_for
 from bot.verify.trace import Line
 
@@ -43,7 +38,7 @@ class RequestHandler:
         adviser = adviser_for(session.settings, session.model, session.progress, session.deadline)
         self._finder = Finder(self._index, adviser, session.progress)
 
-    def handle(self, text: str, places: Sequence[Place]) -> None:
+    def handle(self, text: str, places: Sequence[Place], *, is_conversation: bool) -> None:
         if frames := self._pasted_frames(text):
             self._fix_crash(text, frames[0])
             return
@@ -51,13 +46,13 @@ class RequestHandler:
         task = Task(task_id(text, *(place.path for place in places)), "", 0, None, text)
         if is_undo(text):
             self._undo(task)
-        elif is_question(text):
+        elif is_prohibition(text):
+            self._session.record(Outcome(task, "skipped", "it says what not to do, so nothing is changed"))
+        elif (is_question if is_conversation else is_plain_question)(text):
             self._session.progress.note('taken as a question; a change starts with a verb, such as "fix" or "add"')
             self._session.record(Answerer(self._finder).answer(replace(task, question=True), places))
         elif with_goal(task).goal is GoalKind.PASS_TESTS and not any(place.line for place in places):
             RedTests(self._session, self._destination).make_pass(text)
-        elif renaming := read_renaming(text):
-            self._rename(task, renaming, places)
         else:
             self._change(task, places)
 
@@ -97,24 +92,18 @@ class RequestHandler:
             reason = "nothing was undone, as this run does not commit straight to the current branch; run `bot undo`"
             self._session.record(Outcome(task, "skipped", reason))
 
-    def _rename(self, task: Task, renaming: Renaming, places: Sequence[Place]) -> None:
-        subject = find_subject(renaming, places, self._index)
-        first = subject.definitions[0]
-        symbol = first.qualified.removesuffix(subject.old) + subject.new
-        task = replace(task, path=first.path, line=first.line, symbol=symbol, goal=GoalKind.EXACT)
-        self._session.do([RenameAuthor(task, subject)], self._destination)
-
     def _change(self, task: Task, places: Sequence[Place]) -> None:
-        session = self._session
-        steps = Planner(self._finder).plan(task.text, places)
-        for number, step in enumerate(steps, 1):
-            session.progress.note(f"step {number} of {len(steps)}: {step}")
-        first = next((step for step in steps if step.key), steps[0])
-        identity = task_id(task.text, first.path, first.key or "")
-        task = replace(task, id=identity, path=first.path, line=first.line, symbol=first.symbol)
-        source = source_in(session.repo, self._index.tree, first.path)
-        is_hollow = first.key in source.symbols and is_stub(source, source.symbols[first.key])
-        task = with_goal(task, is_stub=is_hollow, paths=[step.path for step in steps])
-        tasks = {step: with_goal(replace(task, text=step.text, path=step.path, symbol=step.symbol)) for step in steps}
-        author = PlanAuthor(task, tasks, session.repo, session.writer, self._finder.adviser.usage)
-        session.do([author], self._destination)
+        session, most = self._session, self._session.settings.max_tasks
+        if not (authors := Orders(session, self._finder).authors(task, places)):
+            session.record(Outcome(task, "skipped", "no place lacks it"))
+            return
+        if len(authors) > 1:
+            session.progress.note(
+                f"{len(authors)} places: {listing([a.task.symbol or a.task.path for a in authors], 5)}"
+            )
+        session.do(authors[:most], self._destination)
+        session.progress.left([author.task for author in authors[most:]])
+        if len(authors) > 1:
+            done = sum(outcome.status in ("committed", "applied") for outcome in session.outcomes)
+            more = "; run again, or raise --max-tasks" * (len(authors) > most)
+            session.progress.note(f"{done} done and {len(authors) - done} left{more}")

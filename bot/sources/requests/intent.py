@@ -1,4 +1,4 @@
-"""Whether a request is a question or an action. No model has a say, and in doubt it is a question."""
+"""Whether a request is a question, a prohibition or an order. No model has a say."""
 
 import re
 from dataclasses import dataclass
@@ -50,6 +50,22 @@ _HANDS_OFF = _pattern(
     r"\b(?:do not|don't|without) (?:chang|edit|modify|touch)\w* (?:anything(?! else)|any (?:code|files?)|the code)\b"
     r"|\b(?:just|only) (?:tell|explain|asking|curious)\b|(?:変更|編集|修正)(?:せずに?|しないで)[、,]?\s*(?:説明|教え)"
 )
+_PREFIX = _pattern(
+    r"^(?:feat|fix|docs?|chore|build|ci|deps?|refactor|perf|style|tests?)(?:\([^)]*\))?!?: +(?=\S+ \S|\S+@)"
+)
+_PLAINLY_ASKS = _pattern(
+    rf"(?:wh(?:at|y|ere|ich|o)|how|(?:is|are|was|were|does|did|can|could|should|would|will)(?= (?!(?:{VERBS}|be"
+    r"|not)\b))"
+    r"|(?:when|do) (?:is|does|do|i|we|you)|tell me|show me|(?:explain|describe|summari[sz]e)(?!.*(?:\bdoc"
+    r"|comment|readme))"
+    r"|list (?:all |the )*(?:functions|methods|classes|callers|uses))\b"
+)
+_FORBIDS = _pattern(
+    r"(?:(?:do not|don't|dont|never) (?:change|touch|edit|modify|alter|rename|remove|delete|move)"
+    rf"(?: anything in)?(?: the)?(?: (?:{KINDS}|file))? \S+(?: (?:{KINDS}|file))?(?: (?:and|or) \S+)?(?: in \S+\.\w+)?"
+    r"|(?:leave|keep) \S+ (?:alone|unchanged|as it is|as is))(?:,? please)?\W*"
+    r"|\S+?[をは](?:変更し|編集し|触ら)ないで\w*\W*"
+)
 _JAPANESE = re.compile(r"[ぁ-ヿ]")
 _JAPANESE_ASKS = re.compile(r"なぜ|どうして|どうやって|どうすれば|教えて|説明して|べきですか|(?:一覧|リスト)にして")
 _JAPANESE_NOUNS = "追加|修正|変更|削除|実装|対応|作成|更新|改善|改名|リネーム|リファクタリング|置換|変換|処理|除去|無視"
@@ -78,6 +94,14 @@ _RENAMES = (
         rf"(?:(?P<within>[ -~]+?)\s*の(?!名))?\s*(?:{JAPANESE_KINDS})?名?\s*{_OLD}\s*(?:という)?(?:{JAPANESE_KINDS})?"
         rf"\s*(?:の名前|名)?を\s*{_NEW}\s*(?:という名前)?[にへ](?:リネーム|改名|名前を?変|変更|変え).*"
     ),
+)
+
+
+_LOCAL = r"(?:local variable|loop variable|param(?:eter)?|(?:keyword )?arg(?:ument)?|local)"
+_RENAMES_LOCAL = _pattern(
+    rf"(?:in (?P<early>\S+?)[,:] )?rename (?:the )?(?:(?P<owner>\S+?)'s )?(?=.*\b{_LOCAL}\b)"
+    rf"(?:{_LOCAL} )?{_OLD}(?: {_LOCAL})?"
+    rf"(?: (?:in|of) (?P<within>.+?))? (?:to|as|->) {_NEW}(?: (?:in|of) (?P<later>.+?))?[\s.!]*"
 )
 
 
@@ -115,7 +139,26 @@ def _is_bare_question(sentence: str) -> bool:
     return sentence.endswith("?") and not re.search(_POLITE, lead, re.IGNORECASE)
 
 
+def gist(text: str) -> str:
+    """An order without its courtesies, and without a prefix such as `chore(deps):`."""
+    return _without_lead(_PREFIX.sub("", " ".join(text.split())))
+
+
+def is_prohibition(text: str) -> bool:
+    """As "do not change slug" is. "Do not change the list in slug" asks for an edit."""
+    return bool(_FORBIDS.fullmatch(_without_lead(_plain(text))))
+
+
+def is_plain_question(text: str) -> bool:
+    """For where the user means to give an order: only what is built as a question is one."""
+    sentences = re.split(r"(?<=[.!?])\s+", _without_lead(_plain(text)))
+    is_built_so = any(_PLAINLY_ASKS.match(sentence) or sentence.endswith("?") for sentence in sentences)
+    is_marked = _HANDS_OFF.search(text) or _JAPANESE_ASKS.search(text) or re.search(r"か\W*$", text)
+    return bool(is_built_so or is_marked) and is_question(text)
+
+
 def is_question(text: str) -> bool:
+    """For a conversation, in which all but a clear order is a question."""
     text = re.sub(r"```.*?```|`[^`]*`|\"[^\"]*\"|「[^」]*」", "X", _plain(text))  # quoted words give no orders
     if _HANDS_OFF.search(text):
         return True
@@ -138,6 +181,14 @@ def _is_order(sentence: str) -> bool:
         return False
     is_gerund = "you mind" in sentence.lower() and _POLITE_GERUND.match(rest)
     return bool(_ORDER.search(rest) or _DEMAND.search(rest) or is_gerund)
+
+
+def read_local_renaming(text: str) -> Renaming | None:
+    if not (found := _RENAMES_LOCAL.fullmatch(_plain(text))):
+        return None
+    return Renaming(
+        found["old"], found["new"], found["early"] or found["owner"] or found["within"] or found["later"] or ""
+    )
 
 
 def read_renaming(text: str) -> Renaming | None:

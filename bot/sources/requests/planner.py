@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from bot.authors.steps import PlanStep
 from bot.core.errors import BotError
@@ -13,12 +12,13 @@ from bot.core.paths import is_test_file
 from bot.core.task import Place
 from bot.core.text import listing
 from bot.index.definitions import Definition
-from bot.index.terms import COMMON, terms_of
+from bot.index.terms import COMMON
 from bot.languages.registry import language_of
 from bot.sources.requests.finder import Finder
 from bot.sources.requests.grounding import (
     Grounded,
     Mention,
+    creatable,
     ground,
     located,
     no_such_file,
@@ -26,7 +26,8 @@ from bot.sources.requests.grounding import (
     require_known,
     within,
 )
-from bot.sources.requests.intent import JAPANESE_KINDS, KINDS, VERBS
+from bot.sources.requests.intent import JAPANESE_KINDS, VERBS
+from bot.sources.requests.passages import best_line, is_about_text, quoted_lines
 
 MAX_STEPS = 12
 SHORT_FILE = 40  # lines; such a file without symbols is edited whole
@@ -43,10 +44,6 @@ _NEW_FILE = re.compile(r"(?i)\bcreate\b|\bnew (?:file|module)\b|作成|作っ|�
 _CALLERS = re.compile(
     r"(?i)\b(?:update|fix|adapt|adjust|change|and)(?: all)?(?: its| the| their)? call(?:ers| sites)\b|呼び出し元"
 )
-_REMOVES = re.compile(
-    rf"(?i)\W*(?:please )?(?:remove|delete|move) (?:the )?(?:unused )?(?:(?:{KINDS}) )?`?([\w$]+(?:\.[\w$]+)*)"
-    rf"[`()]*(?: (?:{KINDS}))?(?: (?:from|in|to|into) \S+\.\w+)*\W*$"
-)
 
 
 def _changing(definition: Definition, text: str) -> PlanStep:
@@ -59,7 +56,6 @@ class Planner:
         self._index = finder.index
 
     def plan(self, text: str, places: Sequence[Place]) -> list[PlanStep]:
-        self._refuse_removal(text)
         steps = [self._pointed_at(place, text) for place in places if place.line] or self._named(text, places)
         steps = steps or self._unnamed(text, places)
         if _CALLERS.search(text):
@@ -72,11 +68,6 @@ class Planner:
         if len(merged) > MAX_STEPS:
             raise BotError(f"the change has {len(merged)} steps, and the most is {MAX_STEPS}", "Ask for it in parts.")
         return list(merged.values())
-
-    def _refuse_removal(self, text: str) -> None:
-        found = _REMOVES.match(text)
-        if found and self._index.named(found[1]):
-            raise BotError("the bot neither deletes nor moves definitions", "Do that by hand.")
 
     def _pointed_at(self, place: Place, text: str) -> PlanStep:
         assert place.line
@@ -116,7 +107,7 @@ class Planner:
         if grounded.absent:
             if not self._is_new_file(grounded.absent[0], clause):
                 raise no_such_file(grounded.absent[0], self._index)
-            return [PlanStep(self._creatable(grounded.absent[0]), clause)]
+            return [PlanStep(creatable(grounded.absent[0], self._index), clause)]
         if pointed := [place for place in grounded.places if place.line]:
             return [self._pointed_at(place, clause) for place in pointed]
         where = [place for place in grounded.places if language_of(place.path)] or places
@@ -127,6 +118,12 @@ class Planner:
             return [self._new_code(clause, creates, grounded, where, others)]
         require_known(grounded, self._index)
         subjects = _subjects(grounded)
+        names_document = grounded.places and not any(language_of(place.path) for place in grounded.places)
+        is_weak = subjects and not any(mention.is_code for mention in subjects)
+        if (names_document and is_about_text(clause)) or (
+            is_weak and quoted_lines(clause, self._index, where, is_strict=True)
+        ):
+            return []
         others_named = (within(m.definitions, ()) for m in grounded.mentions if m not in subjects)
         means = tuple(found[0] for found in others_named if len(found) == 1 and not found[0].owner)
         return [replace(_changing(only(m.word, located(m, where)), clause), means=means) for m in subjects]
@@ -156,30 +153,35 @@ class Planner:
         is_slip = difflib.get_close_matches(path.rpartition("/")[2], names, cutoff=0.85)
         return bool(_NEW_FILE.search(clause) or (_CREATES.search(clause) and not is_slip))
 
-    def _creatable(self, path: str) -> str:
-        repo, parts = self._index.repo, PurePosixPath(path).parts
-        file = repo.root / path
-        is_inside = not {"..", "/", ".git"} & {part.lower() for part in parts} and file.resolve() == file
-        if not is_inside or file.exists():
-            raise BotError(f"{path} cannot be created", "Name a new path inside the repository.")
-        return path
-
     def _unnamed(self, text: str, places: Sequence[Place]) -> list[PlanStep]:
-        grounded = ground(text, self._index)
-        where = grounded.places or places
-        if len(where) == 1 and where[0].path in self._index.blobs and not self._index.in_file(where[0].path):
+        index = self._index
+        where = ground(text, index).places or places
+        if not where and re.search(r"(?i)\breadme\b", text):
+            where = [Place(path) for path in index.blobs if path.lower().partition(".")[0] == "readme"][:1]
+        found = quoted_lines(text, index, where)
+        in_code = [o for o in found if o.source.language]
+        found = ([o for o in found if not o.source.language] if is_about_text(text) else in_code) or found
+        holders = within([d for d in dict.fromkeys(index.at(o.source.path, o.row + 1) for o in found) if d], ())
+        if holders and len(found) > 1:
+            return [_changing(d, text) for d in self._finder.find(text, where, to_change=True, among=holders)]
+        if found:
+            paths = list(dict.fromkeys(o.source.path for o in found))
+            best = (best_line(text, index, paths) or paths)[0] if paths[1:] else paths[0]
+            row = next(o.row for o in found if o.source.path == best)
+            return [self._pointed_at(Place(best, row + 1), text)]
+        if len(where) == 1 and where[0].path in index.blobs and not index.in_file(where[0].path):
             return [self._in_text_file(where[0].path, text)]
+        if not where and is_about_text(text) and (line := best_line(text, index)):
+            return [self._pointed_at(Place(line[0], line[1] + 1), text)]
         return [_changing(definition, text) for definition in self._finder.find(text, where, to_change=True)]
 
     def _in_text_file(self, path: str, text: str) -> PlanStep:
         lines = self._index.source(path).lines
         if len(lines) <= SHORT_FILE:
             return PlanStep(path, text, None, 1, range(len(lines)) if lines else None)
-        wanted = set(terms_of(text)) - set(terms_of(path))
-        shared, row = max((len(wanted.intersection(terms_of(line))), -row) for row, line in enumerate(lines))
-        if not shared:
+        if not (line := best_line(re.sub(rf"(?i){re.escape(path)}", "", text), self._index, [path])):
             raise BotError(f"cannot tell which part of {path} is meant", f"Point at it, as in {path}:12.")
-        return PlanStep(path, text, None, 1 - row, range(-row, 1 - row))
+        return self._pointed_at(Place(path, line[1] + 1), text)
 
     def _callers(self, step: PlanStep, text: str) -> list[PlanStep]:
         name = (step.symbol or "").rpartition(".")[2]

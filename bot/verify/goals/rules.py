@@ -11,6 +11,7 @@ from bot.edit.replay import edit_sources
 from bot.verify.comparison import Comparison
 from bot.verify.goals.base import Answer, Exact, Goal, Met, Unknown, Unmet, Verifier
 from bot.verify.goals.behaviour import ChangeBehaviour, KeepBehaviour, PassTests
+from bot.verify.goals.tests import AddTests
 from bot.verify.goals.text import Annotate, Document
 from bot.verify.trimming import unexplained_loss
 
@@ -20,6 +21,7 @@ _GOALS: dict[GoalKind, type[Goal]] = {
     GoalKind.KEEP: KeepBehaviour,
     GoalKind.ANNOTATE: Annotate,
     GoalKind.DOCUMENT: Document,
+    GoalKind.TESTS: AddTests,
     GoalKind.EXACT: Exact,
 }
 

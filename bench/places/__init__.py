@@ -1,0 +1,1 @@
+"""Whether requests after real commits reach the place that the commit changed."""

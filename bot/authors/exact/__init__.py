@@ -1,0 +1,1 @@
+"""Edits that code makes without a model. Each is right or refused."""
