@@ -38,7 +38,8 @@ def test_safe_fixes_get_a_commit_for_each_rule_in_a_file_and_share_one_run(empty
     empty.write({"c.py": "import re\n\n\ndef mine():\n    pass\n"})
     ran = empty.bot("fix", "--sandbox", "off", "--test-cmd", f"echo >>{log}; python -m pytest", "a b.py")
     assert empty.read("a b.py") == '\ufeffä: list[str] = ["ö", "b"]\r\n' and empty.status == " M c.py\n"
-    rules = ["2 ruff F401 findings", "1 ruff UP006 finding", "2 ruff Q000 findings"]
+    rules = ["2 ruff F401 findings", "2 ruff Q000 findings", "1 ruff UP006 finding"]
+    assert all("import List" in empty.git("show", f"HEAD~{back}:a b.py") for back in (1, 2))
     assert subjects(empty) == [f"a b.py: clear {rule}" for rule in rules]
     assert ran.code == 0 and not server.headers and len(log.read_text()) <= 4  # two trees, before and after
 

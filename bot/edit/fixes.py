@@ -46,7 +46,8 @@ def rows_after(parts: Iterable[Replacement]) -> dict[Replacement, range]:
     found, shift = {}, 0
     for part in sorted(set(parts)):
         start = part.start[0] + shift
-        found[part] = range(start, start + part.text.rstrip("\n").count("\n") + 1)
+        removes_lines = not part.text and not part.start[1] and not part.end[1]
+        found[part] = range(start, start + part.text.rstrip("\n").count("\n") + (not removes_lines))
         shift += part.text.count("\n") - (part.end[0] - part.start[0])
     return found
 

@@ -17,6 +17,7 @@ class Hit:
     definition: Definition
     score: float
     is_solid: bool  # it rests on more than one stray word
+    terms: frozenset[str]
 
 
 def ranked(text: str, definitions: Sequence[Definition], verb: str = "") -> list[Hit]:
@@ -31,7 +32,7 @@ def ranked(text: str, definitions: Sequence[Definition], verb: str = "") -> list
     for definition, found in matches:
         score = sum(weight * math.log(1 + len(definitions) / spread[term]) for term, weight in found.items())
         is_solid = len(found) > 1 or (max(found.values()) >= TITLE_WEIGHT and len(wanted) <= 3)
-        hits.append(Hit(definition, score * math.sqrt(len(found)), is_solid))
+        hits.append(Hit(definition, score * math.sqrt(len(found)), is_solid, frozenset(found)))
     best: dict[tuple[str, str], Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):
         best.setdefault((hit.definition.path, hit.definition.qualified), hit)

@@ -123,6 +123,7 @@ def _suspects(finding: Finding, fixes: Sequence[Fix]) -> Sequence[Fix]:
     return (
         [fix for fix in near if any(finding.line - 1 in spans[part] for part in fix.parts)]
         or [fix for fix in near if (fix.finding.kind, fix.finding.code) == (finding.kind, finding.code)]
+        or [fix for fix in fixes if quoted & words(fix.finding.message)]
         or [fix for fix in fixes if quoted & words(fix.finding.code + " ".join(part.text for part in fix.parts))]
         or near
         or fixes

@@ -26,6 +26,7 @@ from bot.verify.goals.clear import Clear
 from bot.verify.inspection import Check
 
 MODEL_ATTEMPTS = 3
+AT_A_TIME = 3  # different lines
 BATCH_SECONDS = 45  # of the model's work, after which what it has done is delivered
 
 
@@ -119,7 +120,6 @@ class Clearing:
         return answer
 
     def _ask_model(self) -> None:
-        """A rule's findings are written, and then judged, together."""
         batch, started = self._open, time.monotonic()
         groups = by_rule([finding for finding in self._wanted(batch) if not finding.is_safe])
         rules = sorted(groups, key=lambda rule: (is_test_file(rule[0]), len(groups[rule])))
@@ -128,14 +128,26 @@ class Clearing:
             if reason := self._series.obstacle(rule[0]):
                 self._story(groups[rule][0]).reason = reason
                 continue
-            for attempt in range(min(MODEL_ATTEMPTS, self._session.settings.attempts)):
-                held = self._stories[rule].held if rule in self._stories else None
-                settled = {(finding.kind, finding.code) for finding in held.findings} if held else set()
-                findings = [f for f in by_rule(self._wanted(batch)).get(rule, ()) if (f.kind, f.code) not in settled]
-                self._attempt(batch, findings, attempt)
+            self._ask_about(batch, rule)
             if time.monotonic() - started > BATCH_SECONDS + 5 * self._series.seconds:
                 batch = self._open = self._next(batch)
                 started = time.monotonic()
+
+    def _ask_about(self, batch: Batch, rule: Rule) -> None:
+        """A few findings at a time. A model that clears none of those is not asked about the rest."""
+
+        def open_findings() -> list[Finding]:
+            held = self._stories[rule].held if rule in self._stories else None
+            settled = {(finding.kind, finding.code) for finding in held.findings} if held else set()
+            return [f for f in by_rule(self._wanted(batch)).get(rule, ()) if (f.kind, f.code) not in settled]
+
+        asked: set[str] = set()
+        while lines := set(list(dict.fromkeys(f.code for f in open_findings() if f.code not in asked))[:AT_A_TIME]):
+            asked, count = asked | lines, len(open_findings())
+            for attempt in range(min(MODEL_ATTEMPTS, self._session.settings.attempts)):
+                self._attempt(batch, [finding for finding in open_findings() if finding.code in lines], attempt)
+            if len(open_findings()) >= count:
+                return
 
     def _attempt(self, batch: Batch, findings: Sequence[Finding], attempt: int) -> None:
         session, drafts = self._session, dict[Fix, Draft]()

@@ -10,6 +10,7 @@ from bot.core.text import listing, one_line
 from bot.edit.fixes import with_replacements
 from bot.edit.replay import merge
 from bot.languages.checker import Finding, Replacement
+from bot.languages.registry import parse
 
 MOST_QUOTED = 10
 Rule = tuple[str, str]  # a path, and a tool with one of its rules
@@ -81,21 +82,25 @@ def by_rule(findings: Sequence[Finding]) -> dict[Rule, list[Finding]]:
 
 
 def with_step(steps: Sequence[Step], new: Step, cause: Rule | None = None) -> list[Step]:
-    """A step joins an earlier one of its rule, or of the rule whose fix caused its findings, if their lines allow."""
-    rule = cause or new.rule
-    first = max((index for index, step in enumerate(steps) if step.rule == rule), default=None)
-    if first is None:
+    """A step takes in an earlier one of its rule, or of the rule whose fix caused its findings.
+
+    The earlier one moves back, and never the new one forward, which may build on any step before it.
+    """
+    rule, in_file = cause or new.rule, [step for step in steps if step.path == new.path]
+    if not (own := next((step for step in reversed(in_file) if step.rule == rule), None)):
         return [*steps, new]
-    joined, before = list(steps), steps[first].before
-    for index in (index for index in range(first, len(steps)) if steps[index].path == new.path):
-        if (after := merge(new.before, steps[index].after, new.after)) is None:
-            return [*steps, new]
-        joined[index], before = replace(steps[index], before=before, after=after), after
-    own = joined[first]
-    level = "exercised" if "exercised" in (own.level, new.level) else own.level
-    findings = own.findings if rule != new.rule else own.findings + new.findings
-    joined[first] = replace(own, findings=findings, model=own.model or new.model, level=level)
-    return joined
+    others = rebuilt(in_file, [step for step in in_file if step is not own])
+    start = parse(new.path, in_file[0].before)
+    if len(others) < len(in_file) - 1 or any(start.with_text(s.after).undefined_names(start) for s in others):
+        return [*steps, new]
+    joined = Step(
+        own.findings + (new.findings if rule == new.rule else ()),
+        others[-1].after if others else own.before,
+        new.after,
+        own.model or new.model,
+        "exercised" if "exercised" in (own.level, new.level) else own.level,
+    )
+    return [*(step for step in steps if step.path != new.path), *others, joined]
 
 
 def rebuilt(steps: Sequence[Step], kept: Sequence[Step]) -> list[Step]:

@@ -14,7 +14,7 @@ from bot.core.text import listing, words
 from bot.index.definitions import Definition, Index
 from bot.index.terms import COMMON
 from bot.languages.registry import language_of
-from bot.sources.requests.intent import JAPANESE_KINDS, KINDS
+from bot.sources.requests.intent import JAPANESE_KINDS, KINDS, PREFIX
 
 _LETTER = r"[^\W\u3000-\u9fff]"  # Japanese sets no space between a name and the next word
 _PATH = re.compile(rf"(?:{_LETTER}|[./\\-])*{_LETTER}\.[A-Za-z]\w{{0,4}}?(?!{_LETTER}|\(|\.\w)")
@@ -52,6 +52,7 @@ class Mention:
     is_code: bool  # written as only a name would be, rather than as an ordinary word
     is_means: bool  # "use x", "raise X": something that the change draws on
     follows_and: bool
+    is_location: bool = False  # "in f"
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Grounded:
 
 
 def ground(text: str, index: Index) -> Grounded:
-    places, absent, rest = _paths(_relative(text, index), index)
+    places, absent, rest = _paths(_relative(PREFIX.sub("", text), index), index)
     mentions: list[Mention] = []
     unknown = []
     previous_end = None
@@ -71,7 +72,8 @@ def ground(text: str, index: Index) -> Grounded:
         word, before, after = match[0], rest[max(0, match.start() - 40) : match.start()], rest[match.end() :][:40]
         is_code = bool(re.search(r"[_$]|\w\w[.:#]+\w\w|[a-z][A-Z]|[A-Z]{2}[a-z]{2}", word) or re.match(r"[`(]", after))
         found = index.named(word) or (index.named(word, any_case=True) if is_code else [])
-        found = found or _members(word, index)
+        is_in_compound = re.search(r"\w-$", before) or re.match(r"-\w", after)
+        found = [] if is_in_compound and not is_code else found or _members(word, index)
         if kind := re.search(r"(?i)\b(function|method) `?$", before) or re.match(
             r"(?i)[`()]* (function|method)\b", after
         ):
@@ -83,8 +85,9 @@ def ground(text: str, index: Index) -> Grounded:
         is_proper = word[0].isupper() and bool(before.strip())
         if found and (is_code or (word.lower() not in COMMON and (is_placed or is_proper))):
             is_means = bool(_MEANS_BEFORE.search(before) or _MEANS_AFTER.match(after))
+            is_location = bool(re.search(r"\b(?:in|inside) (?:the )?`?$", before)) and found[0].kind == "function"
             is_means = mentions[-1].is_means if follows_and else is_means
-            mentions.append(Mention(word, tuple(found), is_code or is_proper, is_means, follows_and))
+            mentions.append(Mention(word, tuple(found), is_code or is_proper, is_means, follows_and, is_location))
             previous_end = match.end()
         elif not word[0].isdigit() and all(mention.is_means for mention in mentions):
             is_subject = _NAMES_BEFORE.search(before.rstrip("`")) or (is_code and not before.strip("` "))

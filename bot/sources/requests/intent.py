@@ -50,7 +50,7 @@ _HANDS_OFF = _pattern(
     r"\b(?:do not|don't|without) (?:chang|edit|modify|touch)\w* (?:anything(?! else)|any (?:code|files?)|the code)\b"
     r"|\b(?:just|only) (?:tell|explain|asking|curious)\b|(?:変更|編集|修正)(?:せずに?|しないで)[、,]?\s*(?:説明|教え)"
 )
-_PREFIX = _pattern(
+PREFIX = _pattern(
     r"^(?:feat|fix|docs?|chore|build|ci|deps?|refactor|perf|style|tests?)(?:\([^)]*\))?!?: +(?=\S+ \S|\S+@)"
 )
 _PLAINLY_ASKS = _pattern(
@@ -141,7 +141,7 @@ def _is_bare_question(sentence: str) -> bool:
 
 def gist(text: str) -> str:
     """An order without its courtesies, and without a prefix such as `chore(deps):`."""
-    return _without_lead(_PREFIX.sub("", " ".join(text.split())))
+    return _without_lead(PREFIX.sub("", " ".join(text.split())))
 
 
 def is_prohibition(text: str) -> bool:

@@ -12,13 +12,12 @@ from bot.index.files import is_foreign
 from bot.index.occurrences import Occurrence, occurrences
 from bot.index.terms import terms_of
 from bot.languages.registry import language_of
+from bot.sources.requests.intent import gist
 
 MOST_OCCURRENCES = 60  # text that is more common says nothing about a place
 MOST_DOCUMENTS = 500
 _QUOTED = re.compile(r"\"([^\"]{2,})\"|(?<!\w)'([^']{2,})'(?!\w)|`([^`]{2,})`|“([^”]+)”|「([^」]+)」")
-_SPELT_AS_CODE = re.compile(
-    r"(?a)\w+://\S*\w|(?<![\w-])--?\w[\w-]+|\b\w+(?:[._/]\w+)+|\b[a-z]+[A-Z]\w*|\b[A-Z]\w+(?:-[A-Z]\w+)+|\b[A-Z][a-z]+[A-Z]\w+"
-)
+_SPELT_AS_CODE = re.compile(r"(?a)\w+://\S*\w|(?<![\w-])--?\w[\w-]+|\b\w+(?:[._/-]\w+)+|\b[A-Za-z][a-z]*[a-z][A-Z]\w*")
 ABOUT_PROSE = re.compile(
     r"(?i)\b(?:docs?|documentation|readme|typos?|spelling|grammar|wording|links?|guide|tutorial)\b"
 )
@@ -28,7 +27,7 @@ _ABOUT_SETTINGS = re.compile(r"(?i)\b(?:ci|workflows?|build|deps|dependenc\w+|ma
 def quoted_lines(text: str, index: Index, places: Sequence[Place], *, is_strict: bool = False) -> list[Occurrence]:
     """Of the rarest text that the request quotes or, unless `is_strict`, spells as code. Tests come last."""
     quoted = [next(filter(None, groups)) for groups in _QUOTED.findall(text)]
-    for literals in (quoted, [] if is_strict else _SPELT_AS_CODE.findall(_QUOTED.sub("", text))):
+    for literals in (quoted, [] if is_strict else _SPELT_AS_CODE.findall(_QUOTED.sub("", gist(text)))):
         found = (occurrences(index, literal.removesuffix("()") or literal) for literal in literals[:8])
         near = ([o for o in group if is_below(o.source.path, [place.path for place in places])] for group in found)
         own = ([o for o in group if not is_test_file(o.source.path)] or group for group in near)

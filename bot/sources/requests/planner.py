@@ -12,6 +12,7 @@ from bot.core.paths import is_test_file
 from bot.core.task import Place
 from bot.core.text import listing
 from bot.index.definitions import Definition
+from bot.index.ranking import leaders, ranked
 from bot.index.terms import COMMON
 from bot.languages.registry import language_of
 from bot.sources.requests.finder import Finder
@@ -40,6 +41,7 @@ _CREATES = re.compile(
     r"|`?(?P<first>[\w$]+)(?:\([^)]*\))?`? (?P<second>function|method|class|constant|helper)\b)"
     rf"|(?P<japanese>{JAPANESE_KINDS})[ -~]*を[ -~]*に?(?:追加|作)"
 )
+_NAMES_DOCUMENT = re.compile(r"(?i)\b(?:docs|documentation|readme|guide|tutorial)\b(?!:)")
 _NEW_FILE = re.compile(r"(?i)\bcreate\b|\bnew (?:file|module)\b|作成|作っ|新しいファイル")
 _CALLERS = re.compile(
     r"(?i)\b(?:update|fix|adapt|adjust|change|and)(?: all)?(?: its| the| their)? call(?:ers| sites)\b|呼び出し元"
@@ -119,14 +121,20 @@ class Planner:
         require_known(grounded, self._index)
         subjects = _subjects(grounded)
         names_document = grounded.places and not any(language_of(place.path) for place in grounded.places)
-        is_weak = subjects and not any(mention.is_code for mention in subjects)
-        if (names_document and is_about_text(clause)) or (
-            is_weak and quoted_lines(clause, self._index, where, is_strict=True)
+        is_weak = subjects and not any(
+            re.search(r"[_.]|[a-z][A-Z]", m.word) or f"`{m.word}" in clause for m in subjects
+        )
+        if is_about_text(clause) and (names_document or (is_weak and not where and _NAMES_DOCUMENT.search(clause))):
+            return []
+        if (
+            subjects
+            and not any(m.is_code for m in subjects)
+            and quoted_lines(clause, self._index, where, is_strict=True)
         ):
             return []
         others_named = (within(m.definitions, ()) for m in grounded.mentions if m not in subjects)
         means = tuple(found[0] for found in others_named if len(found) == 1 and not found[0].owner)
-        return [replace(_changing(only(m.word, located(m, where)), clause), means=means) for m in subjects]
+        return [replace(_changing(_likeliest(m, where, clause), clause), means=means) for m in subjects]
 
     def _new_code(
         self, clause: str, creates: re.Match[str], grounded: Grounded, where: Sequence[Place], others: list[PlanStep]
@@ -194,10 +202,20 @@ class Planner:
         ]
 
 
+def _likeliest(mention: Mention, places: Sequence[Place], text: str) -> Definition:
+    """Of several definitions of a name, the one that the request's other words clearly point at."""
+    found = located(mention, places)
+    hits = ranked(text.replace(mention.word, " "), found) if found[1:] else []
+    best = [hit.definition for hit in leaders(hits) if len(hit.terms) > 1] if len(leaders(hits)) == 1 else []
+    return only(mention.word, best or found)
+
+
 def _subjects(grounded: Grounded) -> list[Mention]:
     """The first name that is not a mere means, and those listed with it."""
     mentions = [mention for mention in grounded.mentions if not mention.is_means]
     first = next((n for n, mention in enumerate(mentions) if mention.is_code), 0)
+    if mentions and not mentions[first].is_location:  # "simplify the use of x in f" is about f
+        first = next((n for n, mention in enumerate(mentions) if mention.is_location and mention.is_code), first)
     while first and mentions[first].follows_and:
         first -= 1
     last = next((n for n in range(first + 1, len(mentions)) if not mentions[n].follows_and), len(mentions))
