@@ -297,9 +297,9 @@ def test_a_pull_request_on_a_real_model(job, github, author, monkeypatch, asked_
     assert (ran.code, ran.outputs["commit"]) == (0, tip(github)) and "TODO" not in words(github), ran.log
 
 
-@pytest.mark.parametrize(("event", "inputs"), [(comment_event("/bot fix"), {}), (pull_event(), {"request": "fix"})])
-def test_fix_pushes_a_commit_for_the_red_test_and_one_for_each_finding(job, github, author, event, inputs):
+@pytest.mark.parametrize("is_comment", [True, False])
+def test_fix_pushes_a_commit_for_the_red_test_and_one_for_each_finding(job, github, author, is_comment):
     publish(author, {"words.py": NO_COMMENT, "ruff.toml": "lint.select = ['F', 'Q']\n", "a.py": "import os\nx = 'a'\n"})
-    ran = job(event, **inputs)
+    ran = job(comment_event(github, "/bot fix")) if is_comment else job(pull_event(), request="fix")
     assert (ran.outputs["status"], ran.outputs["commits"]) == ("done", "3"), ran.log
     assert words(github) == SOLVED and github.bare.git("show", "feature:a.py") == 'x = "a"\n'

@@ -2,6 +2,7 @@
 
 import json
 
+from bot.core.settings import Settings
 from tests.checkout import BASICS, RIGHT, RIGHT_LINE, SOLVED, STUB, TESTS, WRONG
 from tests.scripted import fenced
 
@@ -49,7 +50,7 @@ def test_attempts_at_a_stub_with_examples_share_their_prompt(repo, server):
 def test_a_short_reply_limits_the_room_of_the_next(repo, server):
     server.say(WRONG, RIGHT)
     repo.apply()
-    first, second = (body["options"]["num_predict"] for body in server.requests)
+    first, second = (body["options"]["num_predict"] - Settings().reasoning_tokens for body in server.requests)
     assert second < first / 2
 
 

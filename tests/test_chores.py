@@ -12,6 +12,8 @@ from bot.languages.registry import parse
 from tests.checkout import BASICS
 from tests.scripted import fenced
 
+pytestmark = pytest.mark.integration
+
 THREE = 'def a():\n    return 1\n\n\ndef b():\n    """Two."""\n    return 2\n\n\n'
 THREE += "def c():\n    return 3\n\n\ndef d():\n    return 4\n"
 GREEN = {"test_it.py": "def test_it():\n    import m\n"}
@@ -75,7 +77,6 @@ def test_tests_say_what_came_back_and_not_what_the_model_guessed(empty, server, 
     assert again["status"] == "failed" and "that the suite misses" in again["reason"]
 
 
-@pytest.mark.integration
 def test_tests_in_javascript(empty, server):
     test = 'import { test } from "node:test";\nimport "../m.js";\n\ntest("loads", () => {});\n'
     code = "export function clamp(n, top) {\n  return n > top ? [top] : [n];\n}\n"

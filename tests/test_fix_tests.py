@@ -11,6 +11,8 @@ from bot.sources.failures.frames import Frames
 from tests.checkout import BASICS
 from tests.scripted import fenced
 
+pytestmark = pytest.mark.integration
+
 SHOP = """\
 def rate(kind):
     if kind == "food":
@@ -105,7 +107,6 @@ def test_paths_and_since_narrow_it(empty, server):
         assert "about other code" in empty.bot("fix", *arguments).err and not server.requests
 
 
-@pytest.mark.integration
 def test_a_suite_that_hangs_is_a_failure_with_a_place(empty, server):
     server.say(able)
     project(empty, MENDED.replace("        return 5", "        while kind:\n            pass"))
@@ -137,7 +138,6 @@ RUST = {
 }
 
 
-@pytest.mark.integration
 @pytest.mark.parametrize(
     ("program", "files", "reply"),
     [

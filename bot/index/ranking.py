@@ -10,6 +10,7 @@ from bot.index.terms import terms_of
 
 CLEAR_LEAD = 1.3  # a score this many times the next one wins without asking the model
 TITLE_WEIGHT = 2.0
+RARITY = 2  # one word that few definitions have says more than several common ones
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def ranked(text: str, definitions: Sequence[Definition], verb: str = "") -> list
     spread = Counter(term for _, found in matches for term in found)
     hits = []
     for definition, found in matches:
-        score = sum(weight * math.log(1 + len(definitions) / spread[term]) for term, weight in found.items())
+        score = sum(weight * math.log(1 + len(definitions) / spread[term]) ** RARITY for term, weight in found.items())
         is_solid = len(found) > 1 or (max(found.values()) >= TITLE_WEIGHT and len(wanted) <= 3)
         hits.append(Hit(definition, score * math.sqrt(len(found)), is_solid, frozenset(found)))
     best: dict[tuple[str, str], Hit] = {}

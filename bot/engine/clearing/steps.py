@@ -88,11 +88,11 @@ def with_step(steps: Sequence[Step], new: Step, cause: Rule | None = None) -> li
     """
     rule, in_file = cause or new.rule, [step for step in steps if step.path == new.path]
     if not (own := next((step for step in reversed(in_file) if step.rule == rule), None)):
-        return [*steps, new]
+        return with_step(steps, new) if cause else [*steps, new]
     others = rebuilt(in_file, [step for step in in_file if step is not own])
     start = parse(new.path, in_file[0].before)
     if len(others) < len(in_file) - 1 or any(start.with_text(s.after).undefined_names(start) for s in others):
-        return [*steps, new]
+        return with_step(steps, new) if cause else [*steps, new]
     joined = Step(
         own.findings + (new.findings if rule == new.rule else ()),
         others[-1].after if others else own.before,

@@ -74,6 +74,7 @@ def ground(text: str, index: Index) -> Grounded:
         found = index.named(word) or (index.named(word, any_case=True) if is_code else [])
         is_in_compound = re.search(r"\w-$", before) or re.match(r"-\w", after)
         found = [] if is_in_compound and not is_code else found or _members(word, index)
+        found = [d for d in found if not _is_bystander(d, text, places)]
         if kind := re.search(r"(?i)\b(function|method) `?$", before) or re.match(
             r"(?i)[`()]* (function|method)\b", after
         ):
@@ -98,6 +99,13 @@ def ground(text: str, index: Index) -> Grounded:
             ):
                 unknown.append(word)
     return Grounded(places, absent, _with_owners(mentions), unknown)
+
+
+def _is_bystander(definition: Definition, text: str, places: Sequence[Place]) -> bool:
+    """An import that is written as a variable, or a helper of the tests in a request that does not speak of tests."""
+    is_import = definition.kind == "variable" and "require(" in definition.signature
+    is_meant = re.search(r"(?i)test|spec|fixture|テスト", text) or any(is_test_file(place.path) for place in places)
+    return is_import or (is_test_file(definition.path) and not is_meant)
 
 
 def _relative(text: str, index: Index) -> str:

@@ -59,7 +59,7 @@ _SETTING = r"(?:set|change|update|bump|raise|lower|increase|decrease|reduce|upgr
 _SETS = _pattern(
     rf"{_SETTING} (?:the )?(?:(?:value of|constant|key|option|dependency|package) )?{_text('name')}(?: "
     r"(?:constant|key|option|setting|dependency|version))?"
-    rf"(?: in (?P<early>\S+))?(?: from \S+)? (?:to|=|->) (?:version )?{_text('value')}{_WHERE}"
+    rf"(?: in (?P<early>\S+))?(?: from \S+| v?\d\S*)? (?:to|=|->) (?:version )?{_text('value')}{_WHERE}"
 )
 _PINS = _pattern(rf"(?:{_SETTING} (?:to )?)?(?P<name>@?[\w./-]+?)(?:@[\^~]?|==|>=| v?)(?P<value>\d+\.[\w.]*\w){_WHERE}")
 _WHAT = (

@@ -19,7 +19,7 @@ MOST_DOCUMENTS = 500
 _QUOTED = re.compile(r"\"([^\"]{2,})\"|(?<!\w)'([^']{2,})'(?!\w)|`([^`]{2,})`|“([^”]+)”|「([^」]+)」")
 _SPELT_AS_CODE = re.compile(r"(?a)\w+://\S*\w|(?<![\w-])--?\w[\w-]+|\b\w+(?:[._/-]\w+)+|\b[A-Za-z][a-z]*[a-z][A-Z]\w*")
 ABOUT_PROSE = re.compile(
-    r"(?i)\b(?:docs?|documentation|readme|typos?|spelling|grammar|wording|links?|guide|tutorial)\b"
+    r"(?i)\b(?:docs?|documentation|readme|typos?|spelling|grammar|wording|links?|examples?|guide|tutorial)\b"
 )
 _ABOUT_SETTINGS = re.compile(r"(?i)\b(?:ci|workflows?|build|deps|dependenc\w+|matrix|classifiers?|metadata|config)\b")
 

@@ -27,7 +27,7 @@ from bot.sources.requests.grounding import (
     require_known,
     within,
 )
-from bot.sources.requests.intent import JAPANESE_KINDS, VERBS
+from bot.sources.requests.intent import JAPANESE_KINDS, VERBS, gist
 from bot.sources.requests.passages import best_line, is_about_text, quoted_lines
 
 MAX_STEPS = 12
@@ -124,6 +124,8 @@ class Planner:
         is_weak = subjects and not any(
             re.search(r"[_.]|[a-z][A-Z]", m.word) or f"`{m.word}" in clause for m in subjects
         )
+        if subjects and all(_only_declares(mention, clause) for mention in subjects):
+            return []
         if is_about_text(clause) and (names_document or (is_weak and not where and _NAMES_DOCUMENT.search(clause))):
             return []
         if (
@@ -202,11 +204,22 @@ class Planner:
         ]
 
 
+def _only_declares(mention: Mention, text: str) -> bool:
+    """A type or an empty exception does nothing, so a request that merely names one is about code that uses it."""
+    is_empty = (
+        re.match(r"(?:export )?(?:type|interface) ", d.signature) or (d.kind == "class" and d.last - d.line < 2)
+        for d in mention.definitions
+    )
+    return all(is_empty) and not re.search(
+        rf"(?i)\b(?:{KINDS}|docstring|field|attribute|to `?{re.escape(mention.word)})\b", text
+    )
+
+
 def _likeliest(mention: Mention, places: Sequence[Place], text: str) -> Definition:
     """Of several definitions of a name, the one that the request's other words clearly point at."""
     found = located(mention, places)
-    hits = ranked(text.replace(mention.word, " "), found) if found[1:] else []
-    best = [hit.definition for hit in leaders(hits) if len(hit.terms) > 1] if len(leaders(hits)) == 1 else []
+    hits = ranked(gist(text).partition(" ")[2].replace(mention.word, " "), found) if found[1:] else []
+    best = [hits[0].definition] if len(hits) == 1 or (len(leaders(hits)) == 1 and len(hits[0].terms) > 1) else []
     return only(mention.word, best or found)
 
 
