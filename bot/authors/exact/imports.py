@@ -15,6 +15,8 @@ from bot.languages.source import Source, rows
 
 _ITEMS = """import_statement.name import_from_statement.name named_imports import_clause variable_declarator.name
     object_pattern""".split()  # noqa: SIM905
+_NAMES = re.compile(r"(from \S+ import |import \{ )([\w$, ]*[\w$])((?: \} from \S+)?\n)")
+SHORT_LINE = 79
 _GROUPS = ("named_imports", "object_pattern", "comment")
 
 
@@ -121,4 +123,16 @@ def _relative(specifier: str, old_importer: str, new_importer: str) -> str:
 
 
 def with_imports(source: Source, statements: list[str]) -> Source:
-    return source.with_text(spliced(source.lines, [import_splice(source, statements)])) if statements else source
+    """Names join a line that imports from the same module, while that stays short."""
+    for statement in statements:
+        lines, new = list(source.lines), _NAMES.fullmatch(statement)
+        olds = ((row, _NAMES.fullmatch(lines[row])) for row in sorted(source.import_rows))
+        same = ((row, old) for row, old in olds if new and old and _module_in(old) == _module_in(new))
+        row, old = next(((row, old) for row, old in same if new and len(old[0] + new[2]) < SHORT_LINE), (0, None))
+        splice = Splice(row, row + 1, [f"{old[1]}{old[2]}, {new[2]}{old[3]}"]) if old and new else None
+        source = source.with_text(spliced(lines, [splice or import_splice(source, [statement])]))
+    return source
+
+
+def _module_in(line: re.Match[str]) -> str:
+    return re.sub(r"['\";]", "", line[1] + line[3])

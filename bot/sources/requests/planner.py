@@ -27,7 +27,7 @@ from bot.sources.requests.grounding import (
     require_known,
     within,
 )
-from bot.sources.requests.intent import JAPANESE_KINDS, VERBS, gist
+from bot.sources.requests.intent import JAPANESE_KINDS, KINDS, VERBS, gist
 from bot.sources.requests.passages import best_line, is_about_text, quoted_lines
 
 MAX_STEPS = 12
