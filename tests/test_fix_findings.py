@@ -212,3 +212,9 @@ def test_a_test_command_that_ends_with_the_linter_gets_all_fixes_at_once(empty, 
     assert (ran.code, [task["status"] for task in ran.tasks]) == (0, ["committed"] * 2), ran
     ran = empty.bot("fix", "--json", "--test-cmd", "python -m pytest && false")
     assert ran.code == 1 and "the tests pass, but the command fails" in ran.task["reason"] and not server.headers
+
+
+def test_two_rules_may_fix_one_line(empty):
+    code = PICK + "\n\ndef label(n):\n    return u'a' + f'b'\n"
+    project(empty, code, ruff("Q000", "UP025", "F541"))
+    assert empty.bot("fix").code == 0 and 'return "a" + "b"' in empty.read("calc.py") and len(subjects(empty)) > 1

@@ -188,3 +188,11 @@ def test_frames(text, frames):
 )
 def test_frames_are_always_in_the_repository(pieces):
     assert all(path in FILES for path, _ in Frames(FILES).of("".join(pieces)))
+
+
+@pytest.mark.parametrize("pasted", ["why?\n{}", "{}\nwhat causes this?"])
+def test_a_question_about_a_traceback_changes_nothing(empty, server, pasted):
+    server.say("The item has no title.")
+    broken, traceback = MENDED.replace("name", "title"), '  File "shop.py", line 12, in label\nKeyError: 1'
+    ran = project(empty, broken).apply("-m", pasted.format(traceback))
+    assert ran.task["status"] == "answered" and empty.read("shop.py") == broken

@@ -90,7 +90,7 @@ EXACT = [
     ),
     ({"a.md": "recieve, recieved\n"}, "docs: fix typo recieve -> receive", {"a.md": "receive, recieved\n"}),
     ({"a.py": "LIMIT: float = 1.5  # s\n"}, "set LIMIT to 30", {"a.py": "LIMIT: float = 30.0  # s\n"}),
-    ({"a.js": "export const MODE = 'a';\n"}, "change MODE to fast", {"a.js": "export const MODE = 'fast';\n"}),
+    ({"a.js": "export const MODE = 'a';\n"}, "change MODE to 'fast'", {"a.js": "export const MODE = 'fast';\n"}),
     (
         {"pyproject.toml": "[tool.x]\nline-length   = 88  # wide\n"},
         "set line-length to 100",
@@ -169,7 +169,10 @@ REFUSED = [
     ({"requirements.txt": "flask>=2,<3\n"}, "upgrade flask to 3.0", "upper bound"),
     ({"package.json": '{"dependencies": {"qs": "6.1.0"}}', "yarn.lock": "qs@6.1.0\n"}, "bump qs to 6.2.0", "stale"),
     ({"c.yml": "a:\n  port: 1\nb:\n  port: 2\n"}, "set port to 3", "could be a.port in c.yml, b.port"),
-    ({"a.py": "LIMIT = 1\n"}, "set LIMIT to many", "put it in quotes"),
+    ({"a.py": "NAME = 'a'\n"}, "change NAME to uppercase", "describe it"),
+    ({"a.md": "v1.2 of this, v1.2 of that\n"}, "change v1.2 to v1.3", 'or say "everywhere"'),
+    ({".github/workflows/a.yml": f"- uses: actions/cache@{'a' * 40}\n"}, "bump actions/cache to v5", "a hash"),
+    ({"a.py": "LIMIT = 1\n"}, "set LIMIT to 2x", "put it in quotes"),
 ]
 
 

@@ -71,9 +71,18 @@ def keep_uncommitted_lines(repo: Repo, edits: Sequence[FileEdit]) -> None:
     if not (head := repo.head()):
         return
     committed = repo.read_all(head, [edit.path for edit in edits])
-    for edit in edits:
+    for edit in _joined(edits):
         if line := dropped_line(edit, committed[edit.path]):
             raise Undeliverable(f"the edit would drop a line that you have not committed: `{one_line(line, 80)}`")
+
+
+def _joined(edits: Sequence[FileEdit]) -> list[FileEdit]:
+    """An edit that goes on from another becomes one with it, since the lines between them are not the user's."""
+    starts: dict[tuple[str, str | None], FileEdit] = {}
+    for edit in edits:
+        first = starts.pop((edit.path, edit.before), edit)
+        starts[edit.path, edit.after] = replace(edit, before=first.before)
+    return list(starts.values())
 
 
 class DryRun:

@@ -16,6 +16,8 @@ from bot.index.files import source_in
 from bot.languages.checker import Finding, Formatter
 from bot.verify.inspection import Check, Inspector, ToolFailed
 
+FIX_ROUNDS = 4  # one fix may collide with another, or bring a finding of its own
+
 
 def new_findings(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
     """Findings are paired by their line's text and then, since an edit may have changed that, by their kind."""
@@ -58,7 +60,7 @@ class Polisher:
         paths = [edit.path for edit in change.edits if edit.after is not None]
         checks = self.working(self.inspector.checks(paths), base)
         change = replace(change, edits=tuple(self.formatted(base, change.edits)))
-        for may_fix in (True, False) if checks else ():
+        for rounds_left in range(FIX_ROUNDS, -1, -1) if checks else ():
             tree = edited_tree(self._repo, base, change.edits)
             try:
                 new = new_findings(*(self.inspector.findings(checks, version) for version in (base, tree)))
@@ -66,7 +68,7 @@ class Polisher:
                 raise Rejected(f"with the edit, {failure}") from failure
             if not new:
                 break
-            if not may_fix or not all(finding.is_safe and finding.path in paths for finding in new):
+            if not rounds_left or not all(finding.is_safe and finding.path in paths for finding in new):
                 worst = min(new, key=lambda finding: finding.is_safe)
                 raise Rejected(f"{worst.label} objects to the edit: {one_line(worst.message, 200)}")
             fixed = {path: self._fixed(tree, path, new) for path in paths}

@@ -29,7 +29,7 @@ _FORMS = (
 def versions_of(index: Index, name: str, places: Sequence[str]) -> list[Occurrence]:
     spelled = r"[-_.]".join(map(re.escape, re.split(r"[-_.]", name)))
     start = rf"(?:(?<![\w@./-])|(?<=/)(?=[\w-]+\n\s*rev:))(?i:{spelled})"
-    pattern = re.compile(rf"{start}(?:{'|'.join(_FORMS)})(\d[\w.+-]*)")
+    pattern = re.compile(rf"{start}(?:{'|'.join(_FORMS)})([0-9a-f]{{40}}|\d[\w.+-]*)")
     paths = [path for path in index.blobs if _MANIFEST.search(path) and not is_foreign(path) and is_below(path, places)]
     return [Occurrence(source, *m.span(1)) for source in index.sources(paths) for m in pattern.finditer(source.text)]
 

@@ -70,10 +70,10 @@ class Clearing:
             self._ask_model()
         except OutOfTime:
             raise
-        except BotError as error:
-            if self._series.is_stuck:
-                raise
-            self._session.progress.note(f"the rest needs a model: {error}. {error.hint}")
+        except BotError:
+            if not self._series.is_stuck:
+                self._deliver(self._open)
+            raise
         self._deliver(self._open)
         left = [finding for finding in self._wanted(self._batch()) if not self._series.holds(finding)]
         outcomes = [self._leftover(rule, found) for rule, found in by_rule(left).items() if rule in self._stories]
@@ -123,6 +123,8 @@ class Clearing:
         batch, started = self._open, time.monotonic()
         groups = by_rule([finding for finding in self._wanted(batch) if not finding.is_safe])
         rules = sorted(groups, key=lambda rule: (is_test_file(rule[0]), len(groups[rule])))
+        if not rules or not self._has_model():
+            return
         for rule in islice((rule for rule in rules if not self._series.is_stuck), self._session.settings.max_tasks):
             self._session.progress.begin(task_for(groups[rule]))
             if reason := self._series.obstacle(rule[0]):
@@ -132,6 +134,15 @@ class Clearing:
             if time.monotonic() - started > BATCH_SECONDS + 5 * self._series.seconds:
                 batch = self._open = self._next(batch)
                 started = time.monotonic()
+
+    def _has_model(self) -> bool:
+        try:
+            return bool(self._session.model.info)
+        except OutOfTime:
+            raise
+        except BotError as error:
+            self._session.progress.note(f"the rest needs a model: {error}. {error.hint}")
+            return False
 
     def _ask_about(self, batch: Batch, rule: Rule) -> None:
         """A few findings at a time. A model that clears none of those is not asked about the rest."""

@@ -25,9 +25,15 @@ from bot.sources.requests.roles import adviser_for
 from bot.verify.trace import Line
 
 MAX_TRACEBACK = 200_000  # characters
+_ERROR = r"(?m)^\W*(?:E +)?(?:[\w.]*(?:Error|Exception)|panic)\b.*"
 _TRACEBACK = re.compile(
     r'(?m)^\s*File ".+", line \d+|^\S.*:\d+: in \S+$|^\s+at \S.*:\d+|^goroutine \d+ |panicked at \S+:\d'
 )
+
+
+def _is_question_after(line: str) -> bool:
+    """An error's own message may end in a question, such as "Did you mean 'x'?"."""
+    return line.endswith(("?", "？")) and not re.search(_ERROR, line)
 
 
 class RequestHandler:
@@ -39,7 +45,7 @@ class RequestHandler:
         self._finder = Finder(self._index, adviser, session.progress)
 
     def handle(self, text: str, places: Sequence[Place], *, is_conversation: bool) -> None:
-        if frames := self._pasted_frames(text):
+        if frames := self._pasted_frames(text, is_conversation=is_conversation):
             self._fix_crash(text, frames[0])
             return
         text = checked_request(text)
@@ -64,10 +70,12 @@ class RequestHandler:
             outcome = Outcome(task, "failed", f"{error}. {error.hint}")
         self._session.record(outcome)
 
-    def _pasted_frames(self, text: str) -> list[Line]:
-        """Those of the project's own code, if the text is a traceback that no question comes before."""
-        opening = text.strip().partition("\n")[0]
-        if len(text) > MAX_TRACEBACK or not _TRACEBACK.search(text) or opening.endswith(("?", "？")):
+    def _pasted_frames(self, text: str, *, is_conversation: bool) -> list[Line]:
+        """Those of the project's own code, if the text is a traceback that no question comes before or after."""
+        if len(text) > MAX_TRACEBACK or not _TRACEBACK.search(text):
+            return []
+        opening, *_, closing = text.strip().splitlines() * 2
+        if opening.endswith(("?", "？")) or _is_question_after(closing) or (is_conversation and is_question(opening)):
             return []
         if not (frames := Frames(self._index.code_files).of(text)):
             raise BotError(
@@ -80,7 +88,7 @@ class RequestHandler:
             return
         if is_test_file(frame[0]):
             raise BotError("the traceback is of a test that does not fail here", "`bot fix` takes those that do.")
-        errors = re.findall(r"(?m)^\W*(?:E +)?(?:[\w.]*(?:Error|Exception)|panic)\b.*", traceback) or ["the crash"]
+        errors = re.findall(_ERROR, traceback) or ["the crash"]
         text = f"fix this error here: {one_line(errors[-1 if frame[0].endswith('.py') else 0], 300)}"
         self._session.progress.note("no test fails in this way, so an edit needs samples that agree")
         self._change(Task(task_id(text), "", 0, None, text), [Place(*frame)])

@@ -15,7 +15,7 @@ from bot.core.paths import is_below, is_test_file
 from bot.core.task import Place
 from bot.core.text import listing, words
 from bot.index.definitions import Definition, Index
-from bot.index.occurrences import occurrences
+from bot.index.occurrences import cited, occurrences
 from bot.sources.requests.grounding import (
     Ungrounded,
     creatable,
@@ -65,6 +65,7 @@ _PINS = _pattern(rf"(?:{_SETTING} (?:to )?)?(?P<name>@?[\w./-]+?)(?:@[\^~]?|==|>
 _WHAT = (
     r"(?:(?:all|every|each|the|a|uses?|occurrences?|of|string|text|name|word|url|link|typo|misspelling|spelling):? )*"
 )
+_EVERY = r"(?i)\b(?:all|every|each|everywhere|across|throughout|typo|misspelling|spelling)\b"
 _REPLACES = _pattern(
     rf"(?P<verb>replace|change|update|switch|correct|fix) (?P<what>{_WHAT})(?:from )?{_text('old')}(?: in "
     rf"(?P<early>\S+))? (?:with|by|to|->|=>|→|should be) {_text('new')}{_ANYWHERE}{_WHERE}"
@@ -207,6 +208,7 @@ class Operations:
         if version := self._set_version(match):
             return version
         if constant := self._definition(match, "variable"):
+            self._refuse_description(value)
             source = self._index.source(constant.path)
             return _at(
                 constant, lambda: [FileEdit(source.path, source.text, values.with_constant(source, constant, value))]
@@ -232,10 +234,19 @@ class Operations:
             )
         if not keys:
             return None
+        self._refuse_description(value)
         data, key = keys[0]
         return Operation(
             data.path, 0, None, lambda: [FileEdit(data.path, data.text, values.with_key(data, key, value))]
         )
+
+    def _refuse_description(self, value: values.Value) -> None:
+        """A bare word, as in "change NAME to uppercase", is a value only if the project has it as a string already."""
+        word = value.text
+        if value.is_quoted or not word.isalpha() or word.lower() in ("true", "false", "none", "null"):
+            return
+        if not any(self._index.grep(f"{quote}{word}{quote}") for quote in "'\""):
+            raise Ungrounded(f"`{word}` may be the new value or describe it", "If it is the value, put it in quotes.")
 
     def _set_version(self, match: re.Match[str]) -> Operation | None:
         name, version = (
@@ -285,6 +296,9 @@ class Operations:
             return None
 
         def edits() -> list[FileEdit]:
+            means_all = where or match["verb"].lower() == "replace" or re.search(_EVERY, match[0])
+            if len(found) > 1 and not means_all:
+                raise Impossible(f'`{old}` is at {cited(found)}; name a file, or say "everywhere"')
             homes = [{d.path for d in self._index.named(name)} for name in (old, new)]
             if all(homes) and homes[0] != homes[1]:
                 raise Impossible(f"`{old}` and `{new}` are defined in different files, so imports would have to change")
