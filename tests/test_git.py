@@ -220,7 +220,8 @@ def test_undo_keeps_later_work(repo):
     assert repo.git("show", "HEAD:words.py") == "import os\n" + STUB
     assert repo.read("words.py") == "import os\n" + STUB + "# mine\n"
     assert "no commit on this branch to undo" in repo.bot("undo").err
-    assert [line.split()[-1] for line in repo.bot("log").out.splitlines()[::2]] == ["undo", "apply"]
+    headings = [line for line in repo.bot("log").out.splitlines() if not line.startswith(" ")]
+    assert [line.split()[-1] for line in headings] == ["undo", "apply"]
 
 
 def test_undo_refuses_to_overwrite_later_work(repo):
