@@ -218,3 +218,9 @@ def test_two_rules_may_fix_one_line(empty):
     code = PICK + "\n\ndef label(n):\n    return u'a' + f'b'\n"
     project(empty, code, ruff("Q000", "UP025", "F541"))
     assert empty.bot("fix").code == 0 and 'return "a" + "b"' in empty.read("calc.py") and len(subjects(empty)) > 1
+
+
+def test_no_commit_leaves_another_file_broken_until_the_next(empty):
+    files = {"a.py": "import os\n", "b.py": "from a import os\n", "test_b.py": "def test_b():\n    __import__('b')\n"}
+    project(empty, PICK, ruff("F401") | files).bot("fix", "a.py", "b.py")
+    assert subjects(empty)[0] == "b.py: clear 1 ruff F401 finding"
