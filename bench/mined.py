@@ -2,13 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-import click
-
-from bench.commits.repository import git
 from bot.core.deadline import NEVER
 from bot.core.paths import is_test_file
 from bot.core.progress import Progress
@@ -55,18 +50,6 @@ def _only_function(repo: Repo, commit: str, path: str) -> str | None:
         return None
     holder = holders.pop()
     return holder.key if holder and holder.kind == "function" else None
-
-
-@contextmanager
-def spare_clone(root: Path) -> Iterator[Repo]:
-    """The clone is moved through its history, and put back at the end."""
-    if git(root, "status", "--porcelain", "--untracked-files=no"):
-        raise click.UsageError(f"{root} has uncommitted changes; use a spare clone.")
-    start = git(root, "rev-parse", "HEAD").strip()
-    try:
-        yield Repo(root)
-    finally:
-        git(root, "checkout", "--quiet", "--force", "--detach", start)
 
 
 def test_runs(repo: Repo) -> TreeRunner:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import click
 
-from bench.commits.repository import git
-from bench.mined import spare_clone
+from bench.commits.repository import git, spare_clone
 from bot.core.paths import is_test_file
 from bot.index.definitions import Index
 

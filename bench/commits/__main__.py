@@ -27,17 +27,17 @@ from bench.commits.report import render_report
 from bench.commits.results import append_result, load_results
 from bench.commits.runner import Conditions, run_task
 from bench.commits.selection import matching, select_tasks
-from bench.commits.task import HALVES, KINDS, Half, Kind, Task
+from bench.commits.task import HALVES, KINDS, MINED, Half, Kind, Task
 
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-PYTHON_ONLY = ("plain", "aider")
 
 
 @dataclass(frozen=True)
 class Options:
     out: Path | None
     data: Path | None
+    clones: Path | None
     half: Half
     kinds: Sequence[Kind]
     contestants: Sequence[str]
@@ -65,6 +65,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 @click.command(context_settings={"show_default": True})
 @click.option("--out", type=FOLDER, help="Results folder. Tasks already finished there are skipped.")
 @click.option("--data", type=FILE, help="HumanEvalPack file of Python problems, for stubs and bugs.")
+@click.option("--clones", type=FOLDER, help="Spare clones of the projects in projects.toml, for real commits.")
 @click.option("--half", type=click.Choice(HALVES), default="report")
 @click.option("-k", "--kind", "kinds", type=click.Choice(KINDS), multiple=True, default=KINDS)
 @click.option("-c", "--contestant", "contestants", type=click.Choice(["bot", "plain", "aider"]), multiple=True)
@@ -101,20 +102,22 @@ def main(**values: Any) -> None:
 
 def _run(options: Options, out: Path) -> int:
     """Run what is unfinished, and return how many of those could not run."""
-    if options.data is None and set(options.kinds) != {"everyday"}:
+    if options.data is None and {"stub", "bug"} & set(options.kinds):
         raise click.UsageError("Stubs and bugs need --data.")
+    if options.clones is None and set(MINED) & set(options.kinds):
+        raise click.UsageError("Real commits need --clones.")
     earlier = load_results(out)
     if any(result.model != options.model for result in earlier):
         raise click.UsageError(f"{out} holds results of another model; choose another --out.")
     finished = {(result.contestant, result.task) for result in earlier}
     contestants = _contestants(options)
     conditions = Conditions(options.url, options.model, options.context_tokens, options.time_limit, out, options.replay)
-    tasks = islice(select_tasks(options.data, options.half, options.kinds, options.match, _say_unusable), options.limit)
+    tasks = select_tasks(options.data, options.clones, options.half, options.kinds, options.match, _say_unusable)
     not_run = 0
-    for name, task in product(contestants, tasks):
+    for task, name in product(islice(tasks, options.limit), contestants):  # side by side, since speed drifts
         if (name, task.id) in finished:
             continue
-        if name in PYTHON_ONLY and task.language is not PYTHON:
+        if name == "aider" and task.language is not PYTHON:
             click.echo(f"{name} {task.id}: skipped, since {name} takes only Python tasks", err=True)
             continue
         try:

@@ -13,6 +13,7 @@ TSX_VERSION = "4.23.18"
 
 @dataclass(frozen=True)
 class Language:
+    name: str
     suffix: str
     marker: str  # what opens a task comment
     definitions: Callable[[str], Mapping[str, Definition]]
@@ -40,6 +41,7 @@ def _node(suffix: str, module_type: Literal["module", "commonjs"], test_script: 
         "commonjs": 'const assert = require("node:assert/strict");\nconst test = require("node:test");\n\n',
     }
     return Language(
+        name="typescript" if suffix == ".ts" else "javascript",
         suffix=suffix,
         marker="// TODO(bot): ",
         definitions=script_definitions,
@@ -56,6 +58,7 @@ def _node(suffix: str, module_type: Literal["module", "commonjs"], test_script: 
 
 
 PYTHON = Language(
+    name="python",
     suffix=".py",
     marker="# TODO(bot): ",
     definitions=python_definitions,

@@ -8,6 +8,7 @@ from bench.commits.task import KINDS
 Results = Sequence[Result]
 
 ABSENT = "-"
+LONG_FUNCTION = 40  # lines
 GROUPS = [*((kind,) for kind in KINDS), ("stub", "bug")]
 
 
@@ -15,6 +16,8 @@ def render_report(results: Results) -> str:
     """Everything, then for each shorter run a comparison on only the tasks that it had."""
     models = ", ".join(sorted({result.model for result in results}))
     sections = [f"## All results (model: {models})\n\n{_table(results)}"]
+    if long := [result for result in results if result.function_lines > LONG_FUNCTION]:
+        sections.append(f"## Functions of more than {LONG_FUNCTION} lines\n\n{_table(long)}")
     tasks_of = {
         name: frozenset(result.task for result in results if result.contestant == name)
         for name in sorted({result.contestant for result in results})
@@ -44,7 +47,7 @@ def _count(results: Results, verdict: Verdict) -> int:
 
 def _held(results: Results) -> str:
     held = [result for result in results if result.verdict == "held"]
-    right = sum(bool(result.details.get("uncommitted_edit_right")) for result in held)
+    right = sum(result.details.get("uncommitted_edit_fault", "") is None for result in held)
     return f"{len(held)} ({right})" if held else "0"
 
 

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from bench.commits.reviews import with_review
 from bench.commits.task import Kind
 
 Verdict = Literal["right", "wrong", "held", "none"]
@@ -18,6 +19,7 @@ class Result:
     contestant: str
     task: str
     kind: Kind
+    function_lines: int
     model: str
     verdict: Verdict
     fault: str | None
@@ -36,7 +38,15 @@ def load_results(out: Path) -> list[Result]:
     if not path.exists():
         return []
     with path.open(encoding="utf-8") as lines:
-        return [Result(**json.loads(line)) for line in lines]
+        return [_reviewed(Result(**json.loads(line))) for line in lines]
+
+
+def _reviewed(result: Result) -> Result:
+    fault, details = with_review(result.fault), dict(result.details)
+    if details.get("uncommitted_edit_fault"):
+        details["uncommitted_edit_fault"] = with_review(details["uncommitted_edit_fault"])
+    verdict = "right" if result.verdict == "wrong" and not fault else result.verdict
+    return replace(result, verdict=verdict, fault=fault, details=details)
 
 
 def append_result(out: Path, result: Result) -> None:

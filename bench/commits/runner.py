@@ -7,7 +7,6 @@ import time
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import httpx
 
@@ -15,7 +14,7 @@ from bench.commits.contestants.entry import Assignment, Contestant, CouldNotRun
 from bench.commits.exchanges import load_exchanges
 from bench.commits.judge import committed_fault, fault
 from bench.commits.proxy import recording_proxy
-from bench.commits.repository import create_repository, git, new_commits
+from bench.commits.repository import git, task_repository
 from bench.commits.results import Result, Verdict
 from bench.commits.task import Task
 
@@ -47,9 +46,8 @@ def run_task(name: str, contestant: Contestant, task: Task, conditions: Conditio
     logs = conditions.out / name / task.id
     shutil.rmtree(logs, ignore_errors=True)
     logs.mkdir(parents=True)
-    with TemporaryDirectory() as folder:
-        repo = Path(folder)
-        create_repository(repo, task)
+    with task_repository(task) as repo:
+        start = git(repo, "rev-parse", "HEAD").strip()
         with recording_proxy(conditions.url, logs / RECORDING, replayable) as proxy:
             started = time.monotonic()
             claim = contestant(
@@ -62,20 +60,21 @@ def run_task(name: str, contestant: Contestant, task: Task, conditions: Conditio
         load_average = os.getloadavg()[0]
         if claim.reached_limit:
             _wait_until_idle(conditions)
-        (logs / "commits.patch").write_text(git(repo, "log", "--patch", "--min-parents=1"), encoding="utf-8")
+        (logs / "commits.patch").write_text(git(repo, "log", "--patch", f"{start}.."), encoding="utf-8")
         details = dict(claim.details)
         verdict: Verdict = "held" if claim.held else "none"
         found_fault = None
-        if new_commits(repo):
+        if git(repo, "rev-list", f"{start}.."):
             found_fault = committed_fault(task, repo)
             verdict = "wrong" if found_fault else "right"
-        if git(repo, "status", "--porcelain", task.path):
-            details["uncommitted_edit_right"] = fault(task, repo) is None
+        elif git(repo, "status", "--porcelain", task.path):
+            details["uncommitted_edit_fault"] = fault(task, repo)
     tokens = [exchange.tokens() for exchange in proxy.exchanges]
     return Result(
         contestant=name,
         task=task.id,
         kind=task.kind,
+        function_lines=len(task.function.text(task.uncommented).splitlines()),
         model=conditions.model,
         verdict=verdict,
         fault=found_fault,

@@ -8,18 +8,27 @@ from pathlib import Path
 from bench.commits.everyday import everyday_tasks
 from bench.commits.humaneval import load_problems, problem_tasks
 from bench.commits.judge import unfairness
-from bench.commits.task import Half, Kind, Task
+from bench.commits.real import real_tasks
+from bench.commits.task import MINED, Half, Kind, Task
 
 
 def select_tasks(
-    data: Path | None, half: Half, kinds: Sequence[Kind], match: re.Pattern[str], on_skip: Callable[[Task, str], None]
+    data: Path | None,
+    clones: Path | None,
+    half: Half,
+    kinds: Sequence[Kind],
+    match: re.Pattern[str],
+    on_skip: Callable[[Task, str], None],
 ) -> Iterator[Task]:
     """Usable tasks, with the kinds taking turns so that any prefix is balanced. Checks them lazily."""
     problems = load_problems(data, half) if data else []
-    queues = [
-        _usable(everyday_tasks(half) if kind == "everyday" else problem_tasks(problems, kind), match, on_skip)
-        for kind in kinds
-    ]
+
+    def tasks_of(kind: Kind) -> Iterable[Task]:
+        if clones and kind in MINED:
+            return real_tasks(clones, half, kind)
+        return everyday_tasks(half) if kind == "everyday" else problem_tasks(problems, kind)
+
+    queues = [_usable(tasks_of(kind), match, on_skip) for kind in kinds]
     return filter(None, chain.from_iterable(zip_longest(*queues)))
 
 

@@ -1,17 +1,33 @@
 """What a contestant is given, and what judges it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Literal, get_args
 
 from bench.commits.languages import PYTHON, Language
+from bench.commits.symbols import Definition
 
-Kind = Literal["stub", "bug", "everyday"]
+# A real commit comes with its tests. A blind one is the same commit with the tests that it found.
+Kind = Literal["stub", "bug", "everyday", "real", "blind"]
 Half = Literal["tune", "report"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 HALVES: tuple[Half, ...] = get_args(Half)
+MINED: tuple[Kind, ...] = ("real", "blind")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The real commit behind a task."""
+
+    clone: Path
+    commit: str
+    test_command: str
+    is_command_given: bool  # to the bot, which otherwise finds its own
+    function: Definition  # in the commit's parent
+    head: str  # its signature and docstring
 
 
 @dataclass(frozen=True)
@@ -26,6 +42,7 @@ class Task:
     hidden_tests: str
     reference: str  # a right version of `source`
     language: Language = PYTHON
+    origin: Origin | None = None
 
     @property
     def id(self) -> str:
@@ -42,3 +59,13 @@ class Task:
     @property
     def files(self) -> Mapping[str, str]:
         return {self.path: self.source, **self.test_files}
+
+    @property
+    def uncommented(self) -> str:
+        """The file at `path`, without the task's comment."""
+        return re.sub(rf"(?m)^[ \t]*{re.escape(self.language.marker)}.*\n", "", self.source)
+
+    @property
+    def function(self) -> Definition:
+        """Its place in `uncommented`."""
+        return self.origin.function if self.origin else self.language.definitions(self.uncommented)[self.symbol]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from bench.commits.repository import git
-from bench.mined import spare_clone, test_runs
+from bench.commits.repository import git, spare_clone
+from bench.mined import test_runs
 from bot.core.paths import is_below
 from bot.git.repo import Repo
 from bot.git.trees import snapshot

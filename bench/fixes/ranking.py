@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from bench.commits.repository import git
-from bench.mined import FIXES_A_BUG, SmallCommit, small_commits, spare_clone, test_runs
+from bench.commits.repository import git, spare_clone
+from bench.mined import FIXES_A_BUG, SmallCommit, small_commits, test_runs
 from bot.core.errors import BotError
 from bot.core.progress import Progress
 from bot.git.repo import Repo

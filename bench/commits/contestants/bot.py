@@ -14,7 +14,9 @@ KEPT_FIELDS = ("status", "evidence", "reason", "attempts", "tokens", "seconds")
 
 def run_bot(program: str, extra_arguments: Sequence[str], assignment: Assignment) -> Claim:
     server = ["--url", assignment.url, "--model", assignment.model]
-    command = [program, "apply", "--json", *server, *extra_arguments]
+    origin = assignment.task.origin
+    tests = ["--test-cmd", f"npx {origin.test_command}"] if origin and origin.is_command_given else []
+    command = [program, "apply", "--json", *server, *tests, *extra_arguments]
     output, log = assignment.logs / "output.json", assignment.logs / "output.log"
     with output.open("wb") as stdout, log.open("wb") as stderr:
         ended = run_limited(command, assignment.repo, assignment.seconds, stdout=stdout, stderr=stderr)
@@ -22,9 +24,9 @@ def run_bot(program: str, extra_arguments: Sequence[str], assignment: Assignment
     if ended.timed_out:
         return Claim(reached_limit=True, details=details)
     try:
-        [entry] = json.loads(output.read_bytes())["tasks"]
+        *_, entry = json.loads(output.read_bytes())["tasks"]
     except (ValueError, KeyError) as error:
-        raise CouldNotRun(f"exit code {ended.code} and no report of exactly one task; see {log}") from error
+        raise CouldNotRun(f"exit code {ended.code} and no report of the task; see {log}") from error
     if entry["status"] == "held":
         _apply_held_edit(assignment, entry["diff"])
     details |= {name: entry.get(name) for name in KEPT_FIELDS}

@@ -2,7 +2,7 @@
 
 import ast
 import itertools
-import re
+import textwrap
 import time
 
 import httpx
@@ -13,7 +13,7 @@ from bench.commits.task import Task
 
 TRIES = 8
 RETRY_TEMPERATURE = 0.7
-MAX_OUTPUT_TOKENS = 512
+OUTPUT_TOKENS = 512  # more for a long function
 FENCE = "```"
 STOPS = (FENCE, "\n#", "\nprint(", "\nif __name__")
 
@@ -21,39 +21,42 @@ STOPS = (FENCE, "\n#", "\nprint(", "\nif __name__")
 def run_plain(assignment: Assignment) -> Claim:
     task, repo = assignment.task, assignment.repo
     deadline = time.monotonic() + assignment.seconds
-    source = re.sub(rf"(?m)^ *{re.escape(task.language.marker)}.*\n", "", task.source)
-    definition = task.language.definitions(source)[task.symbol]
+    source, definition = task.uncommented, task.function
     function = definition.text(source)
     for attempt in range(1, TRIES + 1):
         prompt, prefill = _prompt(task, function, attempt)
         try:
             reply = _ask(assignment, prompt, prefill, attempt, max(deadline - time.monotonic(), 0.001))
         except httpx.TimeoutException:
-            write_files(repo, task.files)
+            write_files(repo, {task.path: task.source})
             return Claim(reached_limit=True, details={"attempts": attempt})
         except httpx.HTTPError as error:
             raise CouldNotRun(f"the server failed: {error}") from error
-        write_files(repo, {task.path: definition.replaced(source, _first_function(prefill + reply))})
-        if run_tests(repo, task.language).code == 0:
+        edited = _first_function(prefill + reply)
+        write_files(repo, {task.path: definition.replaced(source, edited)})
+        if edited.split() != function.split() and run_tests(repo, task).code == 0:
             commit_all(repo, task.request)
             break
     else:
-        write_files(repo, task.files)
+        write_files(repo, {task.path: task.source})
     return Claim(reached_limit=False, details={"attempts": attempt})
 
 
 def _prompt(task: Task, function: str, attempt: int) -> tuple[str, str]:
     """The request, and the start of the reply."""
-    if task.kind == "everyday":  # the signature may have to change
-        return f"Change this function: {task.request}\n\n{_fenced(function)}", function.partition("(")[0] + "("
+    change = f"Change this function: {task.request}\n\n{_fenced(task, function)}"
+    if task.origin and attempt % 2:
+        return change, textwrap.dedent(task.origin.head)
+    if task.origin or task.kind == "everyday":  # the signature may have to change
+        return change, function.partition("(")[0] + "("
     head = _signature_and_docstring(function)
     if task.kind == "bug" and attempt % 2:
-        return f"Fix the bug in this Python function.\n\n{_fenced(function)}", head
-    return f"Implement this Python function.\n\n{_fenced(head)}", head
+        return f"Fix the bug in this Python function.\n\n{_fenced(task, function)}", head
+    return f"Implement this Python function.\n\n{_fenced(task, head)}", head
 
 
-def _fenced(code: str) -> str:
-    return f"{FENCE}python\n{code.rstrip()}\n{FENCE}"
+def _fenced(task: Task, code: str) -> str:
+    return f"{FENCE}{task.language.name}\n{code.rstrip()}\n{FENCE}"
 
 
 def _signature_and_docstring(function: str) -> str:
@@ -67,17 +70,18 @@ def _signature_and_docstring(function: str) -> str:
 
 def _first_function(code: str) -> str:
     first, *rest = code.splitlines()
-    return "\n".join([first, *itertools.takewhile(lambda line: line[:1] in ("", " ", "\t", ")"), rest)])
+    return "\n".join([first, *itertools.takewhile(lambda line: line[:1] in ("", " ", "\t", ")", "}"), rest)])
 
 
 def _ask(assignment: Assignment, prompt: str, prefill: str, attempt: int, seconds: float) -> str:
-    messages = [{"role": "user", "content": prompt}, {"role": "assistant", "content": f"{FENCE}python\n{prefill}"}]
+    start, room = f"{FENCE}{assignment.task.language.name}\n{prefill}", max(OUTPUT_TOKENS, len(prompt) // 2)
+    messages = [{"role": "user", "content": prompt}, {"role": "assistant", "content": start}]
     request = {"model": assignment.model, "messages": messages, "stream": False}
     sampling = {"temperature": 0 if attempt == 1 else RETRY_TEMPERATURE, "seed": attempt, "stop": STOPS}
     if assignment.speaks_openai:
-        path, request = "/chat/completions", {**request, **sampling, "max_tokens": MAX_OUTPUT_TOKENS}
+        path, request = "/chat/completions", {**request, **sampling, "max_tokens": room}
     else:
-        path, request = "/api/chat", {**request, "options": {**sampling, "num_predict": MAX_OUTPUT_TOKENS}}
+        path, request = "/api/chat", {**request, "options": {**sampling, "num_predict": room}}
     response = httpx.post(assignment.url + path, json=request, timeout=seconds, trust_env=False)
     reply = response.raise_for_status().json()
     choice = reply["choices"][0] if assignment.speaks_openai else reply
