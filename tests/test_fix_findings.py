@@ -33,7 +33,7 @@ def subjects(repo):
     return repo.git("log", "--format=%s").splitlines()[-2::-1]
 
 
-def test_safe_fixes_get_a_commit_for_each_rule_in_a_file_and_share_one_run(empty, server, tmp_path):
+def test_safe_fixes_get_a_commit_for_each_rule_in_a_file(empty, server, tmp_path):
     messy = "import os\r\nimport sys\r\nfrom typing import List\r\n\r\nä: List[str] = ['ö', 'b']\r\n"
     log = tmp_path / "runs"
     project(empty, PICK, ruff("F", "Q", "UP006") | {"a b.py": "\ufeff" + messy, "c.py": "import re\n"})
@@ -42,7 +42,8 @@ def test_safe_fixes_get_a_commit_for_each_rule_in_a_file_and_share_one_run(empty
     assert empty.read("a b.py") == '\ufeffä: list[str] = ["ö", "b"]\r\n' and empty.status == " M c.py\n"
     rules = ["1 ruff UP006 finding", "2 ruff Q000 findings", "3 ruff F401 findings"]
     assert subjects(empty) == [f"a b.py: clear {rule}" for rule in rules]
-    assert ran.code == 0 and not server.headers and len(log.read_text()) <= 4  # two trees, before and after
+    assert ran.code == 0 and not server.headers and len(log.read_text()) == 6
+    # That is the baseline and each commit, and before and after with the uncommitted work.
 
 
 def test_a_safe_fix_that_breaks_a_test_is_found_and_left(empty, server):
@@ -210,6 +211,7 @@ def test_a_test_command_that_ends_with_the_linter_gets_all_fixes_at_once(empty, 
     project(empty, code, ruff("F401", "C400"))
     ran = empty.bot("fix", "--json", "--test-cmd", "python -m pytest && ruff check --no-cache")
     assert (ran.code, [task["status"] for task in ran.tasks]) == (0, ["committed"] * 2), ran
+    assert subjects(empty) == ["Clear findings in calc.py"]
     ran = empty.bot("fix", "--json", "--test-cmd", "python -m pytest && false")
     assert ran.code == 1 and "the tests pass, but the command fails" in ran.task["reason"] and not server.headers
 
@@ -223,4 +225,27 @@ def test_two_rules_may_fix_one_line(empty):
 def test_no_commit_leaves_another_file_broken_until_the_next(empty):
     files = {"a.py": "import os\n", "b.py": "from a import os\n", "test_b.py": "def test_b():\n    __import__('b')\n"}
     project(empty, PICK, ruff("F401") | files).bot("fix", "a.py", "b.py")
-    assert subjects(empty)[0] == "b.py: clear 1 ruff F401 finding"
+    assert subjects(empty) == ["Clear findings in a.py, b.py"]
+
+
+def test_no_commit_between_two_rules_of_a_file_fails_the_tests(empty):
+    test = "def test_same():\n    text = open('a.py').read()\n    assert ('import' in text) == (\"'\" in text)\n"
+    project(empty, PICK, ruff("F401", "Q000") | {"a.py": "import os\n\nx = 'a'\n", "test_a.py": test})
+    ran = empty.bot("fix", "--json", "a.py")
+    assert subjects(empty) == ["Clear findings in a.py"] and len({task["diff"] for task in ran.tasks}) == 2
+
+
+def test_findings_in_many_files_cost_two_runs_and_are_undone_together(empty, tmp_path):
+    log, files = tmp_path / "runs", {f"m{n}.py": "import os\n" + "x = 'a'\n" * 19 for n in range(10)}
+    project(empty, PICK, ruff("F401", "Q000") | files)
+    ran = empty.bot("fix", "--json", "--sandbox", "off", "--test-cmd", f"echo >>{log}; python -m pytest")
+    assert (ran.code, len(ran.tasks), len(subjects(empty)), len(log.read_text())) == (0, 20, 1, 2)
+    assert empty.bot("undo").code == 0 and all(empty.read(path) == text for path, text in files.items())
+
+
+def test_prose_is_rewrapped_and_the_output_of_an_example_is_not(empty, server):
+    long = "word " * 20 + "end"
+    code = f'def say():\n    """Says.\n\n    {long}\n\n    >>> say()\n    {long}\n    """\n'
+    server.say("no")
+    project(empty, PICK, ruff("E501") | {"a.py": code}).bot("fix", "--attempts", "1")
+    assert empty.read("a.py").count(long) == 1 and f">>> say()\n    {long}\n" in empty.read("a.py")

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from itertools import takewhile
 
 from bot.core.text import changes, split
 from bot.edit.fixes import by_line
@@ -24,7 +25,13 @@ def rewrapped(source: Source, finding: Finding, formatted: str) -> tuple[Replace
     prose = next((c for c in comment_lines(source) if c.row == row and line.endswith(c.text)), None)
     if limit and prose and not source.shape(row, row + 1):
         prefix = line.removesuffix(prose.text)
-        if DIRECTIVE.search(line) or re.search(r"[\w\"']|/\*", prefix) or re.match(r">>>|\.\.\.|.*\S  +\S", prose.text):
+        is_example = any(">>>" in above for above in takewhile(str.strip, source.lines[row::-1]))
+        if (
+            is_example
+            or DIRECTIVE.search(line)
+            or re.search(r"[\w\"']|/\*", prefix)
+            or re.search(r"\S  +\S", prose.text)
+        ):
             return ()  # a directive, the opening line of a block, an example or a table
         lines = textwrap.wrap(
             prose.text, max(20, int(limit[1]) - len(prefix)), break_long_words=False, break_on_hyphens=False

@@ -1,6 +1,7 @@
 """A candidate: edits that can be replayed on any version of their files."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from bot.core.task import Example, Task
 
@@ -24,3 +25,12 @@ class Change:
     docs_only: bool = False
     examples: tuple[Example, ...] = ()
     caught: tuple[str, ...] = ()  # for new tests, a planted fault that each catches
+
+
+def joined(edits: Iterable[FileEdit]) -> tuple[FileEdit, ...]:
+    """An edit that goes on from another becomes one with it."""
+    starts: dict[tuple[str, str | None], FileEdit] = {}
+    for edit in edits:
+        first = starts.pop((edit.path, edit.before), edit)
+        starts[edit.path, edit.after] = replace(edit, before=first.before)
+    return tuple(starts.values())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
-from bot.core.change import Change, FileEdit
+from bot.core.change import Change, FileEdit, joined
 from bot.core.errors import BotError, Rejected, Undeliverable
 from bot.core.outcome import Outcome, Status
 from bot.core.text import listing, one_line
@@ -28,16 +28,16 @@ class Delivery:
     status: Status
     comparison: Comparison  # of exactly what was delivered
     reason: str = ""
-    commits: Sequence[str] = ()
+    commits: Sequence[str] = ()  # for each change
     evidence: Sequence[Evidence] = ()  # for each change, if it is known
     trees: Sequence[str] = ()  # after each change, where they make a series
 
     def outcome(self, repo: Repo, change: Change) -> Outcome:
         comparison, index = self.comparison, self.comparison.changes.index(change)
-        step = index if self.trees else 0
-        commit = self.commits[step] if self.commits else None
-        old, new = [comparison.base, *(self.trees or [comparison.tree])][step : step + 2]
-        old, new = (f"{commit}^", commit) if commit else (old, new)
+        commit = self.commits[index] if self.commits else None
+        old, new = (f"{commit}^", commit) if commit else (comparison.base, comparison.tree)
+        if self.trees and (not commit or self.commits.count(commit) > 1):
+            old, new = [comparison.base, *self.trees][index : index + 2]
         proof = self.evidence[index] if self.evidence else None
         return Outcome(
             change.task,
@@ -53,8 +53,9 @@ class Delivery:
 
     @classmethod
     def of(cls, status: Status, approved: Approved, reason: str = "", commits: Sequence[str] = ()) -> "Delivery":
-        trees = [tree for tree, _ in approved.commits] if approved.is_series else []
-        return cls(status, approved.comparison, reason, commits, approved.evidence, trees)
+        trees = approved.trees if approved.is_series else []
+        homes = [made for index, made in enumerate(commits) for _ in range(approved.commits[index].changes)]
+        return cls(status, approved.comparison, reason, homes, approved.evidence, trees)
 
 
 class Destination(Protocol):
@@ -71,18 +72,9 @@ def keep_uncommitted_lines(repo: Repo, edits: Sequence[FileEdit]) -> None:
     if not (head := repo.head()):
         return
     committed = repo.read_all(head, [edit.path for edit in edits])
-    for edit in _joined(edits):
+    for edit in joined(edits):  # the lines between two edits are not the user's
         if line := dropped_line(edit, committed[edit.path]):
             raise Undeliverable(f"the edit would drop a line that you have not committed: `{one_line(line, 80)}`")
-
-
-def _joined(edits: Sequence[FileEdit]) -> list[FileEdit]:
-    """An edit that goes on from another becomes one with it, since the lines between them are not the user's."""
-    starts: dict[tuple[str, str | None], FileEdit] = {}
-    for edit in edits:
-        first = starts.pop((edit.path, edit.before), edit)
-        starts[edit.path, edit.after] = replace(edit, before=first.before)
-    return list(starts.values())
 
 
 class DryRun:
@@ -170,7 +162,7 @@ class Branch:
             raise Rejected("it changes nothing")
         plan(repo, comparison.edits, staged=True)  # a conflict shows before any hook has run
         branch = f"refs/heads/{self.new_branch}" if self.new_branch else self._position.branch
-        trees, messages = zip(*approved.commits, strict=True)
+        trees, messages, _ = zip(*approved.commits, strict=True)
         tree, worded = self._hooks.before_commit(comparison.tree, paths, messages, branch)
         formatting = self._formatting(approved, tree, paths)
         commits = create_commits(repo, parent, zip([*trees[:-1], tree], worded, strict=True))

@@ -30,9 +30,7 @@ def commit_message(
     evidence: Sequence[Evidence],
     known_failures: Sequence[str],
     template: str = "",
-    series: int = 1,
 ) -> str:
-    """`series` is the number of commits that were tested together."""
     paragraphs = [one_line(_subject([change.task for change in changes], template), SUBJECT_WIDTH)]
     trailers = []
     for change, proof in zip(changes, evidence, strict=True):
@@ -46,8 +44,6 @@ def commit_message(
                 + "".join(f"\n{_wrapped(one_line(call, 400), '- ')}" for call in proof.calls)
             )
         trailers += [(TASK_TRAILER, task.id), ("Bot-Model", change.model or "none"), ("Bot-Evidence", proof.level)]
-    if series > 1:
-        paragraphs.append(f"The tests ran on the last of {series} commits that were made together.")
     if known_failures:
         trailers.append(("Bot-Known-Failures", listing(known_failures, 5)))
     paragraphs.append("\n".join(f"{name}: {one_line(value, 400)}" for name, value in dict.fromkeys(trailers)))
@@ -66,7 +62,8 @@ def _subject(tasks: Sequence[Task], template: str) -> str:
     if task.goal is GoalKind.CLEAR:
         text = first
     if len(tasks) > 1:
-        text, scope = f"complete {listing([task.symbol or task.path for task in tasks])}", ""
+        places = listing(list(dict.fromkeys(task.symbol or task.path for task in tasks)))
+        text, scope = f"{'clear findings in' if task.goal is GoalKind.CLEAR else 'complete'} {places}", ""
     if re.search(rf"(?<!\w){re.escape(scope.rpartition('.')[2] if task.symbol else scope)}(?!\w)", text):
         scope = scope if template and template != CONVENTIONAL else ""
     if not template:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
-from bot.core.errors import Undeliverable
+from bot.core.change import Change
+from bot.core.errors import Rejected, Undeliverable
 from bot.core.settings import LEVELS, Settings
 from bot.core.task import GoalKind
 from bot.core.text import listing
@@ -15,6 +17,21 @@ from bot.verify.comparison import Comparison
 from bot.verify.evidence import Evidence
 from bot.verify.goals.base import Met, Verifier
 
+MOST_COMMITS = 3  # for a series, since each costs a run of the suite
+
+
+class Commit(NamedTuple):
+    tree: str
+    message: str
+    changes: int  # how many it holds
+
+
+def _splits(changes: Sequence[Change]) -> list[int]:
+    """Where a series is cut: after each change if they are few, else after each file if those are, else nowhere."""
+    everywhere = list(range(1, len(changes)))
+    between_files = [end for end in everywhere if changes[end - 1].task.path != changes[end].task.path]
+    return next((ends for ends in (everywhere, between_files) if len(ends) < MOST_COMMITS), [])
+
 
 @dataclass(frozen=True)
 class Approved:
@@ -24,21 +41,36 @@ class Approved:
 
     @property
     def is_series(self) -> bool:
-        """Fixes of findings are tested together, and each gets a commit of its own."""
+        """Fixes of findings build on each other, and may be split into several commits."""
         return self.comparison.changes[0].task.goal is GoalKind.CLEAR
 
     @cached_property
-    def commits(self) -> list[tuple[str, str]]:
-        """The tree and the message of each. The last tree is the one that was tested."""
-        comparison, subject = self.comparison, self.policy.subject
-        if not self.is_series:
-            return [(comparison.tree, commit_message(comparison.changes, self.evidence, comparison.red, subject))]
-        trees, count = [comparison.base], len(comparison.changes)
-        for change in comparison.changes[:-1]:
+    def trees(self) -> list[str]:
+        """After each change of a series."""
+        trees = [self.comparison.base]
+        for change in self.comparison.changes[:-1]:
             trees.append(edited_tree(self.policy.comparer.repo, trees[-1], change.edits))
-        pairs = zip(comparison.changes, self.evidence, strict=True)
-        messages = (commit_message([change], [proof], comparison.red, subject, count) for change, proof in pairs)
-        return list(zip([*trees[1:], comparison.tree], messages, strict=True))
+        return [*trees[1:], self.comparison.tree]
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """Each has a tree that the tests have passed on. Part of a series that fails alone joins the next part."""
+        changes, red = self.comparison.changes, self.comparison.red
+        ends = _splits(changes) if self.is_series else []
+        passing = [(end, self.trees[end - 1]) for end in ends if self._passes(self.trees[end - 1])]
+        commits, start = [], 0
+        for end, tree in [*passing, (len(changes), self.comparison.tree)]:
+            message = commit_message(changes[start:end], self.evidence[start:end], red, self.policy.subject)
+            commits.append(Commit(tree, message, end - start))
+            start = end
+        return commits
+
+    def _passes(self, tree: str) -> bool:
+        try:
+            self.retest(tree)
+        except Rejected:
+            return False
+        return True
 
     def on(self, tree: str) -> "Approved":
         """The same changes, tested on another base. Raises `Rejected` or `Undeliverable`."""
@@ -50,7 +82,7 @@ class Approved:
         return self.policy.approve(comparison, goals)
 
     def retest(self, tree: str) -> None:
-        """Raises `Rejected` unless a reformatted tree does as well."""
+        """Raises `Rejected` unless another tree does as well."""
         self.policy.comparer.retest(self.comparison, tree)
 
 

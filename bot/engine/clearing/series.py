@@ -100,8 +100,6 @@ class Series:
         if brought := self._brought(base, steps):
             raise Rejected(f"{brought[0].label} objects to the edit: {one_line(brought[0].message, 200)}")
         comparison = replace(self._tested(base, steps), changes=tuple(step.change for step in steps))
-        for count in _file_changes(steps):  # one file may still need what another has lost, until its own fix
-            self._tested(base, steps[:count])
         approved = self._session.policy.approve(comparison, [Met(step.change, level=step.level) for step in steps])
         delivery = self._destination.deliver(approved)
         return [(step, delivery.outcome(self._session.repo, step.change)) for step in steps]
@@ -121,8 +119,7 @@ class Series:
                 return True
             return False
 
-        end = next(filter(fails, _file_changes(steps)), len(steps))  # a later step may hide a failure again
-        first = bisect_left(range(1, end + 1), True, key=fails)
+        first = bisect_left(range(1, len(steps) + 1), True, key=fails)
         return steps[first : first + 1] or steps  # if the tests pass, it was the destination that said no
 
     def _hold(self, held: Sequence[tuple[Step, str]]) -> list[tuple[Step, Outcome]]:
@@ -137,11 +134,6 @@ class Series:
             outcome = Outcome(whole.change.task, "held", own[0][1], diff=self.diff_of(whole.change))
             outcomes.append((whole, replace(outcome, changes=(whole.change,))))
         return outcomes
-
-
-def _file_changes(steps: Sequence[Step]) -> list[int]:
-    """How many steps come before each one that is in another file than the last."""
-    return [count for count in range(1, len(steps)) if steps[count - 1].path != steps[count].path]
 
 
 def _outline(path: str) -> Change:

@@ -1,9 +1,9 @@
-"""Fixes, and the commits that they are gathered into: one for each rule in a file."""
+"""Fixes, and the steps that they are gathered into: one for each rule in a file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.core.change import Change, FileEdit
+from bot.core.change import Change, FileEdit, joined
 from bot.core.settings import Level
 from bot.core.task import GoalKind, Task, task_id
 from bot.core.text import listing, one_line
@@ -93,14 +93,14 @@ def with_step(steps: Sequence[Step], new: Step, cause: Rule | None = None) -> li
     start = parse(new.path, in_file[0].before)
     if len(others) < len(in_file) - 1 or any(start.with_text(s.after).undefined_names(start) for s in others):
         return with_step(steps, new) if cause else [*steps, new]
-    joined = Step(
+    both = Step(
         own.findings + (new.findings if rule == new.rule else ()),
         others[-1].after if others else own.before,
         new.after,
         own.model or new.model,
         "exercised" if "exercised" in (own.level, new.level) else own.level,
     )
-    return [*(step for step in steps if step.path != new.path), *others, joined]
+    return [*(step for step in steps if step.path != new.path), *others, both]
 
 
 def rebuilt(steps: Sequence[Step], kept: Sequence[Step]) -> list[Step]:
@@ -115,5 +115,4 @@ def rebuilt(steps: Sequence[Step], kept: Sequence[Step]) -> list[Step]:
 
 def net_edits(steps: Sequence[Step]) -> tuple[FileEdit, ...]:
     """One edit for each file."""
-    before = {step.path: step.before for step in reversed(steps)}
-    return tuple(FileEdit(path, before[path], after) for path, after in {s.path: s.after for s in steps}.items())
+    return joined(FileEdit(step.path, step.before, step.after) for step in steps)

@@ -29,7 +29,7 @@ class RemoteBranch:
         """Raises `Rejected` if the branch has moved and the change fails there. The next attempt starts from there."""
         for _ in range(MOST_RACES):
             # GitHub notifies whoever a commit message mentions. A word joiner, which has no width, prevents that.
-            quiet = ((tree, re.sub(r"@(?=\w)", "@\u2060", message)) for tree, message in approved.commits)
+            quiet = ((tree, re.sub(r"@(?=\w)", "@\u2060", message)) for tree, message, _ in approved.commits)
             commits = create_commits(self._repo, self._head, quiet)
             if self._push(commits[-1]):
                 self._head, self.tree, self._is_new = commits[-1], approved.comparison.tree, False
