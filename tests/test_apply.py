@@ -104,7 +104,7 @@ def test_a_function_in_a_long_file_is_edited_within_a_small_window(empty, server
 
 def test_a_target_too_large_for_the_window_is_refused_unsent(repo, server):
     repo.commit({"words.py": STUB.replace("    raise Not", "    title = title.strip('xyz')\n" * 900 + "    raise Not")})
-    ran = repo.apply()
+    ran = repo.apply("--edit-format", "diff", "--window", "4096")  # so that it is shown whole
     assert ran.task["status"] == "failed" and "does not fit the window of 4096" in ran.task["reason"]
     assert server.requests == []
 

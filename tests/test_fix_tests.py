@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.sources.failures.frames import Frames
+from bot.verify.frames import Frames
 from tests.checkout import BASICS
 from tests.scripted import fenced
 

@@ -73,7 +73,10 @@ def test_a_call_whose_state_is_random_is_known_by_its_place():
 
 
 def jobs(*names):
-    return [SimpleNamespace(name=name, outcome=None, waiting=None) for name in names]
+    return [
+        SimpleNamespace(name=name, task=SimpleNamespace(addressed=name != "plain"), outcome=None, waiting=None)
+        for name in names
+    ]
 
 
 def test_every_task_gets_one_attempt_then_three_then_the_rest_and_a_finished_one_no_more():
@@ -82,6 +85,10 @@ def test_every_task_gets_one_attempt_then_three_then_the_rest_and_a_finished_one
         taken.append((job.name, min(limit, 8)))
         job.outcome = (job.name, limit) == ("a", 3)
     assert taken == [("a", 1), ("b", 1), ("a", 3), ("b", 3), ("b", 8)]
+
+
+def test_a_plain_todo_waits_until_the_orders_have_had_all_their_attempts():
+    assert [job.name for job, _ in turns(jobs("plain", "a"), lambda: "tree")] == ["a"] * 3 + ["plain"] * 3
 
 
 def test_a_waiting_task_gets_a_turn_after_each_delivery_and_then_no_more():

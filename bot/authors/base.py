@@ -6,6 +6,7 @@ from typing import Protocol
 from bot.core.change import Change
 from bot.core.outcome import Usage
 from bot.core.task import Task
+from bot.verify.symptoms import Symptoms
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Feedback:
     specified: bool = False  # failing tests or examples say what the target should do
     assertion: str = ""  # the one that the last candidate failed or, at first, that fails already
     rejection: str = ""  # why the last reply was rejected
+    symptoms: Symptoms | None = None  # of the tests that failed before any attempt
 
 
 @dataclass

@@ -12,6 +12,7 @@ from bot.languages.source import Source, Symbol, rows
 FEW_IMPORTS = 6
 MAX_MEMBERS = 30
 MAX_SIGNATURES = 12
+BRIEF = 250  # characters
 
 
 def context_pieces(target: Target, task: Task, codebase: Codebase) -> list[tuple[int, str]]:
@@ -37,6 +38,16 @@ def context_pieces(target: Target, task: Task, codebase: Codebase) -> list[tuple
     if len(imports) <= FEW_IMPORTS:  # they hint at what a body may use, unless they are only for annotations
         pieces += [entry for entry in imports if entry not in used and not words(entry[1]) & {"typing", "__future__"}]
     return pieces
+
+
+def briefly(pieces: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """The most needed ones that are short together. A small model reads little faster than it writes."""
+    kept, room = [], BRIEF
+    for piece in pieces:
+        if len(piece[1]) <= room:
+            kept.append(piece)
+            room -= len(piece[1])
+    return kept
 
 
 def _surroundings(source: Source, symbol: Symbol, wanted: set[str]) -> list[tuple[int, str]]:

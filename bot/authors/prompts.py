@@ -24,7 +24,10 @@ class Style:
     """One way of asking."""
 
     diff: bool = False
+    patch: bool = False  # ask for a few lines, and not for the function
     hide_body: bool = False
+    hide_docstring: bool = False
+    excerpt: str = ""  # shown in place of the target
     prefill: bool = True
     lead: Lead | None = None
     free_signature: bool = False
@@ -37,7 +40,7 @@ class Style:
 
 def edit_request(model: Model, task: Task, target: Target, style: Style, context: list[tuple[int, str]]) -> Request:
     """The fullest request that fits. Context is dropped piece by piece; the target is never cut."""
-    size = model.server.count(target.code)
+    size = 0 if style.excerpt else model.server.count(_shown(target, style, None))
     options = [(style, context[:kept]) for kept in range(len(context), -1, -1)]
     options += [(replace(style, last_try=""), []), (replace(style, last_try="", failure=""), [])]
     for index, (form, pieces) in enumerate(options):
@@ -66,7 +69,7 @@ def _request(task: Task, target: Target, style: Style, context: str) -> Request:
         parts.append(f"Write the {tag} {symbol.kind} `{symbol.name}`. {task.text}".strip())
     else:
         if target.code.strip():
-            parts.append(("" if context else f"From {source.path}:\n") + fenced(_shown(target, prefill), tag))
+            parts.append(("" if context else f"From {source.path}:\n") + fenced(_shown(target, style, prefill), tag))
         parts.append(_instruction(task, target, style))
     if style.last_try:
         parts.append(f"This attempt was wrong:\n{fenced(style.last_try, tag)}")
@@ -119,6 +122,8 @@ def _instruction(task: Task, target: Target, style: Style) -> str:
         lines.append(f"Reply with a unified diff of {source.path} that changes only {target.label}.")
     elif symbol and symbol.kind == "class":
         lines.append(f"Reply with the new or changed members of {target.label}.")
+    elif style.excerpt:
+        lines.append("Reply with the changed lines.")
     elif symbol:
         lines.append(f"Reply with the changed {symbol.kind} `{symbol.name}`.")
     else:
@@ -126,10 +131,12 @@ def _instruction(task: Task, target: Target, style: Style) -> str:
     return "\n".join(lines)
 
 
-def _shown(target: Target, prefill: str | None) -> str:
+def _shown(target: Target, style: Style, prefill: str | None) -> str:
     """The target as the prompt shows it. A docstring that the prefill repeats is left out."""
     source, symbol = target.source, target.symbol
-    if symbol and prefill and prefill == source.header(symbol, docstring=True):
+    if style.excerpt:
+        return style.excerpt
+    if symbol and (style.hide_docstring or (prefill and prefill == source.header(symbol, docstring=True))):
         return source.span(symbol.start, symbol.line) + source.header(symbol) + source.after_header(symbol)
     return target.code
 
@@ -149,7 +156,7 @@ def _prefill(task: Task, target: Target, style: Style) -> str:
     if style.free_signature or task.scope.signature:
         opening = header.find("(", header.find(symbol.name))
         return header[: opening + 1]
-    return source.header(symbol, docstring=not task.scope.docs)
+    return source.header(symbol, docstring=not (task.scope.docs or style.hide_docstring))
 
 
 def fenced(code: str, tag: str) -> str:

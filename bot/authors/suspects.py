@@ -43,7 +43,9 @@ class SuspectAuthor:
         self._attempts[turn] += 1
         draft.is_first = not number
         try:
-            return self._authors[turn].write(tree, replace(self._feedback[turn], number=number), draft)
+            return self._authors[turn].write(
+                tree, replace(self._feedback[turn], number=number, symptoms=feedback.symptoms), draft
+            )
         except Impossible as obstacle:
             self._weights[turn] = 0
             if not any(self._weights):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from bot.core.errors import Rejected, Unreadable
 from bot.core.task import Task
@@ -26,7 +27,7 @@ def read_edit(reply: str, target: Target, task: Task, prefill: str = "") -> str:
     errors: list[Rejected] = []
     for code, may_be_body in _readings(reply.replace("\r\n", "\n"), prefill, target):
         try:
-            return _checked(_new_text(code, target, task, may_be_body), target, task)
+            return checked(_new_text(code, target, task, may_be_body), target, task)
         except Rejected as error:
             errors.append(error)
     errors.sort(key=lambda error: isinstance(error, Unreadable))
@@ -95,7 +96,9 @@ def _new_text(code: str, target: Target, task: Task, may_be_body: bool) -> str:
     return place_snippet(added, target, may_be_body=True)
 
 
-def _checked(text: str, target: Target, task: Task) -> str:
+@lru_cache(maxsize=2)  # a reply is read while it comes, and again at its end
+def checked(text: str, target: Target, task: Task) -> str:
+    """A file's new text, with small slips mended. Raises `Rejected` if it does not parse or is out of scope."""
     old = target.source
     new = parse(old.path, preserve(with_ordered_exception(old.text, text, task), target, task))
     if error := new.syntax_error(old):

@@ -14,6 +14,7 @@ from bot.core.task import Task
 from bot.edit.replay import code_of
 from bot.verify.comparison import Comparer, Comparison, TestsFailed
 from bot.verify.goals.base import Goal
+from bot.verify.symptoms import Symptoms
 
 KEPT_OUTPUT = 4000
 PLAIN_ATTEMPTS = 2  # for a plain TODO without a failing test of its own
@@ -76,8 +77,10 @@ class Job:
             self.most_attempts = min(self.most_attempts, PLAIN_ATTEMPTS)
         progress.status("loading the model")
         loading.join()
-        failure = standing.after.tests.get([*own, *red][0]) if red else None
-        return Feedback(specified=bool(red), assertion=failure.message if failure else "")
+        if not red:
+            return Feedback()
+        tests = [test for test in own if test in standing.after.tests] or red
+        return Feedback(0, True, standing.after.tests[tests[0]].message, symptoms=Symptoms(comparer, standing, tests))
 
     def _prepare(self) -> None:
         with suppress(BotError):  # the first request meets the same error, and reports it
@@ -111,6 +114,8 @@ class Job:
             self.reason = str(rejection)
         if isinstance(rejection, TestsFailed):
             self.feedback = replace(self.feedback, assertion=rejection.assertion)
+            if self.feedback.symptoms:
+                self.feedback.symptoms.watch(rejection.tests)
         self.feedback = replace(self.feedback, rejection=str(rejection))
         if self.hold and not self.waiting:  # samples must be independent to agree, so they hear of no failure
             self.feedback = Feedback()

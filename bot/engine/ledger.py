@@ -9,7 +9,7 @@ from bot.core.errors import AlreadyDone, BotError, Impossible, Rejected, RunEnde
 from bot.core.outcome import Outcome, Usage
 from bot.core.progress import Progress
 from bot.engine.delivery import Delivery
-from bot.engine.job import Job
+from bot.engine.job import Hold, Job
 from bot.verify.runs import TreeRunner
 
 
@@ -55,6 +55,8 @@ class Ledger:
 
     def give_up(self, job: Job, ending: str = "") -> None:
         """`ending` says why the whole run is over, if it is."""
+        if job.hold and job.hold.comparison.is_presumed and not ending:
+            self._confirm(job, job.hold)
         if not (hold := job.hold):
             self.finish(job, Outcome(job.task, "skipped" if ending else "failed", ending or job.reason))
             return
@@ -65,6 +67,15 @@ class Ledger:
                 evidence = job.goal.prover.evidence(hold.comparison, hold.comparison.change_for(job.task))
                 outcome = replace(outcome, evidence=evidence.level)
         self.finish(job, replace(outcome, calls=hold.calls))
+
+    def _confirm(self, job: Job, hold: Hold) -> None:
+        """An edit is worth reading only if the whole suite passes."""
+        try:
+            job.hold = replace(
+                hold, comparison=job.goal.comparer.compare(hold.comparison.base, hold.comparison.changes)
+            )
+        except Rejected as rejection:
+            job.hold, job.reason = None, str(rejection)
 
     def finish(self, job: Job, outcome: Outcome) -> None:
         self._charge(job)

@@ -98,6 +98,11 @@ class CommitPolicy:
 
     def approve(self, comparison: Comparison, goals: Sequence[Met]) -> Approved:
         """`goals` has one entry for each change. Raises `TestsFailed` for their own tests, else `Undeliverable`."""
+        assert not comparison.is_presumed
+        return Approved(comparison, self.evidence(comparison, goals), self)
+
+    def evidence(self, comparison: Comparison, goals: Sequence[Met]) -> tuple[Evidence, ...]:
+        """For each change, if they would be approved. It raises as `approve` does."""
         comparer, red, required = self.comparer, comparison.red, self._settings.require
         for met in goals:
             if not met.level and (own := comparer.reaching(comparison, met.change, red)):
@@ -122,4 +127,4 @@ class CommitPolicy:
                 offer = f'; `bot apply -m "write tests for {task.symbol}"` pins it first' if may_pin else ""
                 raise Undeliverable(f"the tests pass, but {lack} ({proof.level}, and --require is {required}){offer}")
             evidence.append(replace(proof, calls=met.calls))
-        return Approved(comparison, tuple(evidence), self)
+        return tuple(evidence)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 
 from bot.engine.job import Job
 
@@ -12,8 +13,8 @@ ROUNDS = (1, 3, sys.maxsize)
 
 def turns(jobs: Sequence[Job], tree: Callable[[], str]) -> Iterator[tuple[Job, int]]:
     """Each open job with the number of attempts that it may reach. `tree` tells the destination's state."""
-    for limit in ROUNDS:
-        yield from ((job, limit) for job in jobs if not job.outcome)
+    for is_addressed, limit in product((True, False), ROUNDS):  # a plain TODO seldom ends in a commit
+        yield from ((job, limit) for job in jobs if not job.outcome and job.task.addressed is is_addressed)
     settled = None
     while settled != tree():  # each delivery may let another waiting candidate land
         settled = tree()

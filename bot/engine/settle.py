@@ -1,6 +1,7 @@
 """Takes one candidate through the tests and its goal to the destination. Nothing is delivered in any other way."""
 
 from contextlib import suppress
+from functools import partial
 
 from bot.core.change import Change
 from bot.core.errors import Rejected, RunEnded, Undeliverable
@@ -37,13 +38,14 @@ class Settler:
 
     def settle(self, job: Job, change: Change, *, is_new: bool = True) -> None:
         """Delivers a candidate, holds it, or leaves it waiting for other tasks. Raises `Rejected` to ask for more."""
-        comparison = self._comparer.compare(self.destination.tree, [change])
+        compare = partial(self._comparer.compare, self.destination.tree, may_presume=True)
+        comparison = compare([change])
         if is_new and not self._prover.shortfall(comparison, change):
             with suppress(Rejected):
                 smaller = job.goal.trimmed(comparison, change)
-                comparison, change = self._comparer.compare(comparison.base, [smaller]), smaller
+                comparison, change = compare([smaller]), smaller
             if (polished := self._polisher.polished(comparison.base, change)) != change:
-                comparison, change = self._comparer.compare(comparison.base, [polished]), polished
+                comparison, change = compare([polished]), polished
         comparison = self._with_others(job, comparison)
         if shortfall := self._prover.shortfall(comparison, change):
             if (
@@ -83,8 +85,8 @@ class Settler:
 
     def _doubt(self, job: Job, comparison: Comparison, answer: Unknown) -> None:
         """Raises `Undeliverable` if no further sample could get the task committed now, and else `Unconfirmed`."""
-        best = self._comparer.compare(comparison.base, _with(comparison, job.task, answer.change))
-        self._policy.approve(best, [Met(change) for change in best.changes])
+        best = self._comparer.compare(comparison.base, _with(comparison, job.task, answer.change), may_presume=True)
+        self._policy.evidence(best, [Met(change) for change in best.changes])
         if answer.is_final:
             raise Undeliverable(answer.reason)
         job.hold = Hold(best, answer.reason, answer.calls)

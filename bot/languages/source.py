@@ -248,6 +248,13 @@ class Source:
 
     def shape(self, start: int = 0, end: int | None = None) -> list[tuple[int, str]]:
         """Equal for two texts that differ only in comments, docstrings and layout."""
+        return self._whole_shape if (start, end) == (0, None) else self._shape(start, end)
+
+    @cached_property
+    def _whole_shape(self) -> list[tuple[int, str]]:
+        return self._shape(0, None)
+
+    def _shape(self, start: int, end: int | None) -> list[tuple[int, str]]:
         if not self.language:
             return [(0, line.strip()) for line in self.lines[start:end] if line.strip()]
         return [(depth, self.text_of(node)) for depth, node in self.leaves(start, end)]

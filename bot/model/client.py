@@ -88,7 +88,9 @@ class Model:
         # Ollama holds a reply to a schema only once reasoning has ended, and so never if the model skips that.
         sent = replace(request, max_tokens=limit, thinks=self.profile.thinks and not request.schema)
         prompt = "\n".join(message.content for message in request.messages)
-        transcript = Transcript(prompt, answers_at_once=self.profile.replies_at_once(request))
+        transcript = Transcript(
+            prompt, answers_at_once=self.profile.replies_at_once(request), is_amid_code=request.is_amid_code
+        )
         started, first_token = time.monotonic(), 0.0
         ending: Ending = "broken"
         prompt_tokens = output_tokens = None

@@ -104,6 +104,7 @@ class Ollama:
         body = self._body(temperature=request.temperature, seed=request.seed, num_predict=request.max_tokens)
         # An edit is mostly a copy, which these would penalise.
         body["options"] |= {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
+        body["options"] |= {"top_p": request.top_p} if request.top_p else {}
         body |= {"messages": request.chat(), "stream": True, "think": self._think(request.thinks)}
         body |= {key: value for key, value in (("format", request.schema), ("tools", request.tools)) if value}
         yield from self._http.chunks(f"{self._http.url}/api/chat", body, _chunk, patience)

@@ -100,6 +100,7 @@ class OpenAiCompatible:
             "presence_penalty": 0,
             "frequency_penalty": 0,
         }
+        body |= {"top_p": request.top_p} if request.top_p else {}
         effort = "medium" if request.thinks else "low" if must_reason(self.info.name) else "none"
         if self._is_llama_cpp or self._is_vllm:
             body["repetition_penalty" if self._is_vllm else "repeat_penalty"] = 1.0

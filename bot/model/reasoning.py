@@ -14,6 +14,7 @@ _CLOSER = re.compile(
     re.IGNORECASE,
 )
 _PROSE = re.compile(r"\n*\**(?:[^\W\d_a-z]|(?:[a-z']+,? ){4})")
+_SENTENCE = re.compile(r"\n*\**[^\W\d_a-z][a-z']*,? ")
 _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|eot_id|end|return)\|>\s*\Z")
 
 
@@ -24,11 +25,12 @@ class Transcript:
     comes, so a reply that opens with prose is in doubt, unless the model is known to answer at once.
     """
 
-    def __init__(self, prompt: str, *, answers_at_once: bool) -> None:
+    def __init__(self, prompt: str, *, answers_at_once: bool, is_amid_code: bool = False) -> None:
         self.reasoning = ""
         self.tokens = self.reasoning_tokens = 0
         self.rest = ""  # what follows the reasoning that has ended
         self._prompt = prompt
+        self._prose = _SENTENCE if is_amid_code else _PROSE
         self._may_reason_unmarked = not answers_at_once
 
     def add(self, text: str, reasoning: str = "") -> None:
@@ -61,7 +63,7 @@ class Transcript:
 
     @property
     def is_in_doubt(self) -> bool:
-        return self._may_reason_unmarked and bool(_PROSE.match(self.rest))
+        return self._may_reason_unmarked and bool(self._prose.match(self.rest))
 
     @property
     def answer(self) -> str:

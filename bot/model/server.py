@@ -28,8 +28,10 @@ class Request:
     prefill: str = ""  # the start of the reply; the chunks may continue, repeat or ignore it
     temperature: float = 0.0
     seed: int = 0
+    top_p: float | None = None  # None for the server's own
     schema: Mapping[str, Any] | None = None  # JSON schema that the server holds the reply to, if it can
     tools: Sequence[Mapping[str, Any]] = ()
+    is_amid_code: bool = False  # the prefill ends where a line of code is due, which may read like prose
     thinks: bool = False  # if not, the model reasons as little as it can
 
     def chat(self) -> list[dict[str, str]]:

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.core.change import Change, FileEdit
 from bot.core.errors import Impossible, Rejected
@@ -25,10 +25,11 @@ SLOW_SUITE = 3  # seconds, above which the tests that reach the target run first
 class TestsFailed(Rejected):
     """`assertion` is what the model is shown."""
 
-    def __init__(self, reason: str, assertion: str, output: str) -> None:
+    def __init__(self, reason: str, assertion: str, output: str, tests: Sequence[str] = ()) -> None:
         super().__init__(reason)
         self.assertion = assertion
         self.output = output
+        self.tests = tests
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Comparison:
     before: Report
     after: Report
     is_whole: bool = True  # False if the run stopped at one of the target's tests
+    is_presumed: bool = False  # only tests that reach the edits ran, and the others are taken to do as before
     unmarked: tuple[FileEdit, ...] = ()  # they remove the markers of expected failures that now pass
     focus: tuple[str, ...] = ()  # the tests whose calls are observed, if not all that run the change
 
@@ -126,8 +128,11 @@ class Comparer:
             raise Impossible(f"the tests cannot import `{module}`; install the project's dependencies")
         return standing
 
-    def compare(self, base: str, changes: Sequence[Change]) -> Comparison:
-        """Raises `Rejected` if the changes do not fit `base`, or make anything worse."""
+    def compare(self, base: str, changes: Sequence[Change], *, may_presume: bool = False) -> Comparison:
+        """Raises `Rejected` if the changes do not fit `base`, or make anything worse.
+
+        `may_presume` spares a slow suite its whole run, for a candidate that may yet be changed or dropped.
+        """
         edits = [edit for change in changes for edit in change.edits]
         tree = edited_tree(self.repo, base, edits)
         self._check_files(base, tree, edits)
@@ -138,10 +143,15 @@ class Comparer:
         if before.problem and self.runs.seconds_without_hang:
             seconds = _time_limit(self.runs.seconds_without_hang)
         if first := self.first_tests(base, edits, checks, before):
+            may_presume = may_presume and not checks.examples
             quick = self.runs.run(checks, Run(tree, first, fail_fast=True), seconds)
             self._check_run(before, quick)
             if any(test in first for test in quick.having("failed")):
                 return Comparison(base, tree, tuple(changes), checks, before, quick, is_whole=False)
+            if may_presume and all(map(quick.passed, first)):
+                presumed = replace(before, tests={**before.tests, **quick.tests})
+                if not presumed.red:
+                    return Comparison(base, tree, tuple(changes), checks, before, presumed, is_presumed=True)
         after = self.runs.run(checks, Run(tree), seconds)
         satisfied = [test for test in after.having("xpassed") if test in before.having("xfailed")]
         removals: tuple[FileEdit, ...] = ()
@@ -250,7 +260,7 @@ class Comparer:
     def failure(self, report: Report, tests: Sequence[str], verb: str) -> TestsFailed:
         message = report.tests[tests[0]].message
         reason = f"{listing(tests)} {verb}: {one_line(message, 160)}".removesuffix(": ")
-        return TestsFailed(reason + self.advice(report, tests), message, report.output)
+        return TestsFailed(reason + self.advice(report, tests), message, report.output, tests)
 
     def own_skips(self, comparison: Comparison) -> str:
         """Says which tests the user runs and the bot does not, if there are any."""

@@ -211,11 +211,10 @@ class TreeRunner:
         if run.driven:
             env |= {"BOT_NOTES": str(self._notes), "BOT_SANDBOXED": "1" * bool(place), "PYTHONHASHSEED": "0"}
             env |= run.driven.driver_env(env)
-        before = scratch.stamps()
+        start = scratch.now()
         finished = containment.run(launch.command, folder, env, seconds)
         self.seconds += finished.seconds
-        after = scratch.stamps(before)
-        touched = frozenset(path for path in before if before[path] != after.get(path))
+        touched = scratch.written_since(start)
         for path in touched:
             file = scratch.root / path
             with suppress(OSError):  # git could take a same-second rewrite for the original

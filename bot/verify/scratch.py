@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -149,14 +150,27 @@ class Scratch:
                 self._up_to_date.add(path)
         return withheld
 
-    def stamps(self, paths: Iterable[str] = ()) -> dict[str, tuple[int, int]]:
-        """For these files, or all tracked ones, something that changes at each write, even one that is undone."""
-        found = {}
-        for path in paths or nul_split(self.git("ls-files", "-z")):
-            with suppress(OSError):
-                status = os.lstat(f"{self.root}/{path}")
-                found[path] = (status.st_ctime_ns, status.st_size)
-        return found
+    def now(self) -> int:
+        """A time by the file system's own clock, which is later than that of every write so far."""
+        clock = self.home / "clock"
+        clock.touch()
+        before = clock.stat().st_ctime_ns
+        while (now := clock.stat().st_ctime_ns) == before:
+            time.sleep(0.001)
+            clock.touch()
+        return now
+
+    def written_since(self, moment: int) -> frozenset[str]:
+        """The tracked files that are gone or were written, even if the write was undone."""
+        root, found = os.fsencode(self.root) + b"/", []
+        for path in self.git("ls-files", "-z").split(b"\0")[:-1]:
+            try:
+                is_written = os.lstat(root + path).st_ctime_ns >= moment
+            except OSError:
+                is_written = True
+            if is_written:
+                found.append(os.fsdecode(path))
+        return frozenset(found)
 
 
 def _git(folder: Path, git_dir: Path, index: Path, *arguments: str) -> bytes:

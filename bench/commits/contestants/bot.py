@@ -15,8 +15,9 @@ KEPT_FIELDS = ("status", "evidence", "reason", "attempts", "tokens", "seconds")
 def run_bot(program: str, extra_arguments: Sequence[str], assignment: Assignment) -> Claim:
     server = ["--url", assignment.url, "--model", assignment.model]
     origin = assignment.task.origin
-    tests = ["--test-cmd", f"npx {origin.test_command}"] if origin and origin.is_command_given else []
-    command = [program, "apply", "--json", *server, *tests, *extra_arguments]
+    tests = ["--test-cmd", origin.test_command] if origin and origin.is_command_given else []
+    place = [f"{assignment.task.path}:{origin.function.top.row + 1}"] if origin else []  # not the project's own TODOs
+    command = [program, "apply", *place, "--json", *server, *tests, *extra_arguments]
     output, log = assignment.logs / "output.json", assignment.logs / "output.log"
     with output.open("wb") as stdout, log.open("wb") as stderr:
         ended = run_limited(command, assignment.repo, assignment.seconds, stdout=stdout, stderr=stderr)

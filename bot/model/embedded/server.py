@@ -58,7 +58,7 @@ class Embedded:
         child = self._loaded()
         try:
             options = (request.max_tokens, request.temperature, request.schema and dict(request.schema))
-            child.call("begin", request.chat(), *options, request.thinks, patience=patience)
+            child.call("begin", request.chat(), *options, request.thinks, request.top_p, patience=patience)
             while chunk := child.call("chunk", patience=patience):
                 patience = self._stall_timeout
                 yield Chunk(**chunk)

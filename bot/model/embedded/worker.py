@@ -54,7 +54,13 @@ class Worker:
         return len(self._runner.tokenize_text(text, False, None)) if text else 0
 
     def begin(
-        self, messages: list[dict[str, str]], max_tokens: int, temperature: float, schema: Any, thinks: bool
+        self,
+        messages: list[dict[str, str]],
+        max_tokens: int,
+        temperature: float,
+        schema: Any,
+        thinks: bool,
+        top_p: float | None,
     ) -> None:
         """Starts a reply. It is a chat request, because raw completions neither stream nor stop early."""
         from mistralrs import ChatCompletionRequest
@@ -66,7 +72,7 @@ class Worker:
             max_tokens=max_tokens,
             temperature=temperature,
             top_k=40,  # this and the next are Ollama's defaults
-            top_p=0.9,
+            top_p=top_p or 0.9,
             repetition_penalty=1.0,
             enable_thinking=thinks,
             logprobs=True,

@@ -13,7 +13,7 @@ from bot.git.trees import changed_paths
 from bot.index.definitions import Definition, Index
 from bot.index.terms import terms_of
 from bot.languages.report import Report, short_name
-from bot.sources.failures.frames import Frames
+from bot.verify.frames import Frames
 from bot.verify.trace import Line
 
 RECENT_COMMITS = 5

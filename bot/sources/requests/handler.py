@@ -13,7 +13,6 @@ from bot.engine.delivery import Branch, Destination
 from bot.engine.session import Session
 from bot.engine.undo import undo
 from bot.index.definitions import Index
-from bot.sources.failures.frames import Frames
 from bot.sources.failures.handler import RedTests
 from bot.sources.goals import with_goal
 from bot.sources.requests.answer import Answerer
@@ -22,6 +21,7 @@ from bot.sources.requests.grounding import Ungrounded
 from bot.sources.requests.intent import checked_request, is_plain_question, is_prohibition, is_question, is_undo
 from bot.sources.requests.orders import Orders
 from bot.sources.requests.roles import adviser_for
+from bot.verify.frames import Frames
 from bot.verify.trace import Line
 
 MAX_TRACEBACK = 200_000  # characters

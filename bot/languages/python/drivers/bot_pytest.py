@@ -7,6 +7,7 @@ import os
 from typing import Any
 
 import pytest
+from _pytest.reports import CollectReport  # public only since pytest 7
 from bot_record import order, record
 
 os.environ.pop("PYTEST_PLUGINS", None)
@@ -43,6 +44,19 @@ def pytest_configure(config: Any) -> None:
     if order()["variants"]:
         config.pluginmanager.register(Screening())
     record("begin")
+
+
+@functools.cache
+def _wanted_files() -> set[str]:
+    return {test.partition("::")[0] for test in order()["only"]}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_make_collect_report(collector: Any) -> Any:
+    """A run of some tests does not wait for the other modules to load."""
+    if isinstance(collector, pytest.Module) and collector.nodeid.endswith(".py") and _wanted_files():
+        return None if collector.nodeid in _wanted_files() else CollectReport(collector.nodeid, "passed", None, [])
+    return None
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:
