@@ -54,7 +54,7 @@ ONE_BUG = MENDED.replace("5", "7")
 
 def able(body):
     """Mends the function that it is asked for, and leaves any other as it is."""
-    name = re.search(r"def (\w+)", body["messages"][-1]["content"])[1]
+    name = re.search(r"function `(\w+)`", body["messages"][0]["content"])[1]
     return {"rate": RATE, "label": LABEL}.get(name, "no")
 
 

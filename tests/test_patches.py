@@ -8,7 +8,7 @@ from bot.authors.patches.excerpt import MOST_ROWS, excerpt, rows_around
 from bot.authors.patches.splices import aligned, in_place_of_another, splices_for, starts_to_mutate, with_twins
 from bot.authors.patches.spots import ranked_spots
 from bot.core.task import Task
-from bot.core.text import Splice, spliced, split
+from bot.core.text import Splice, indentation, spliced, split
 from bot.index.target import Target
 from bot.languages.registry import parse
 from bot.verify.symptoms import Coverage
@@ -86,13 +86,14 @@ def test_a_crash_points_at_the_clause_that_could_catch_it_and_lines_that_never_r
     assert spots[0] == 5 and 2 not in spots
 
 
-def shop(empty, length, test, task="postage is 4 each"):
+def shop(empty, length, test, is_at_line=False):
     code = "def step(number):\n    return 0\n\n\n" + long_function(length)
     empty.commit(
         BASICS
         | {"shop.py": code, "test_old.py": "from shop import bill\n\n\ndef test_none():\n    assert bill(0) == 0\n"}
     )
-    commented = code.replace("def bill", f"# TODO(bot): {task}\ndef bill")
+    place = "    postage =" if is_at_line else "def bill"
+    commented = code.replace(place, f"{indentation(place)}# TODO(bot): postage is 4 each\n{place}")
     empty.commit({"shop.py": commented, "test_new.py": f"from shop import bill\n\n\n{test}"})
     return code
 
@@ -103,7 +104,9 @@ FOUR_EACH = "def test_postage():\n    unused = 0\n    count = 2\n    assert bill
 @pytest.mark.integration
 def test_a_long_function_costs_a_few_lines_and_all_replies_share_one_prompt(empty, server):
     code = shop(empty, 250, FOUR_EACH)
-    server.say("\npostage = count * 3\n```", "\npostage = count * 5\n```", "\npostage = count * 4\n```\nThat is why.")
+    server.say(
+        "\npostage = count * 3\n```", "", "\npostage = count * 5\n```", "\npostage = count * 4\n```\nThat is why."
+    )
     task = empty.apply().task
     assert (task["status"], task["attempts"]) == ("committed", 1)
     assert empty.read("shop.py") == code.replace("* 3", "* 4")
@@ -141,18 +144,20 @@ def test_a_model_that_starts_afresh_is_read_and_then_asked_for_the_function(empt
 def test_without_a_test_two_patches_must_agree_and_a_slow_suite_runs_whole_twice(empty, server, tmp_path):
     log = tmp_path / "runs"
     slow = f"import time\n\n\ndef test_slow():\n    open({str(log)!r}, 'a').write('.')\n    time.sleep(3.1)\n"
-    code = shop(empty, 100, "def test_two():\n    assert bill(2) > 0\n" + slow)
-    server.say("\n    postage = count * 4\n```", "\npostage = 4 * count\n```")
+    code = shop(empty, 100, "def test_two():\n    assert bill(2) > 0\n" + slow, is_at_line=True)
+    server.say("\npostage = 4 * count\n```", "\n    postage = count * 4\n```")
     task = empty.apply("--sandbox", "off").task
     assert (task["status"], task["attempts"]) == ("committed", 2), task
-    assert empty.read("shop.py") == code.replace("* 3", "* 4") and log.read_text() == "..."  # one is the baseline
+    assert (
+        empty.read("shop.py") == code.replace("count * 3", "4 * count") and log.read_text() == "..."
+    )  # one is the baseline
 
 
 @pytest.mark.integration
 @pytest.mark.parametrize("rates", [(4, 4), (4, 5)], ids=["agreed", "held"])
 def test_an_edit_that_fails_only_the_whole_of_a_slow_suite_is_neither_committed_nor_held(empty, server, rates):
     slow = "import time\n\n\ndef test_text():\n    time.sleep(3.1)\n    assert '* 3' in open('shop.py').read()\n"
-    shop(empty, 100, "def test_two():\n    assert bill(2) > 0\n" + slow)
+    shop(empty, 100, "def test_two():\n    assert bill(2) > 0\n" + slow, is_at_line=True)
     before = empty.state()
     server.say(*(f"\n    postage = count * {rate}\n```" for rate in rates))
     task = empty.apply("--attempts", "2").task

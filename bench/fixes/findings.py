@@ -41,7 +41,8 @@ def main(root: Path, path: str, bot: str, options: tuple[str, ...]) -> None:
             [bot, "fix", "--json", "--only", "findings", path, *options], cwd=root, stdout=subprocess.PIPE
         )
         seconds, tasks = time.monotonic() - began, json.loads(ran.stdout)["tasks"]
-        commits, held = (sum(task["status"] == status for task in tasks) for status in ("committed", "held"))
+        commits = len({task["commit"] for task in tasks if task["status"] == "committed"})
+        held = sum(task["status"] == "held" for task in tasks)
         click.echo(f"the bot clears {count - _state(repo, path)[1]} in {commits} commits and {seconds:.0f} s")
         diff = git(root, "diff", start, "HEAD").splitlines()
         silencers = sum({"+": 1, "-": -1}.get(line[:1], 0) * len(_SILENCER.findall(line)) for line in diff)

@@ -117,6 +117,8 @@ class PlanAuthor:
         homes = {d.name: source_in(self._repo, tree, d.path) for d in step.means}
         homes |= {new.key: source for source, new in changed if not new.parent and new.name in words(task.text)}
         imports = self._imports(tree, target.source, homes)
+        if imports or len(self._writers) > 1:  # the tests could not judge this edit by itself
+            feedback = replace(feedback, symptoms=None)
         try:
             edit = self._writers[step].edit(tree, task, _with_imports(target, [*imports.values()]), feedback, draft)
         except Rejected as error:

@@ -14,7 +14,7 @@ from bot.index.target import Target, is_stub
 from bot.languages.source import Symbol, rows
 
 TEMPERATURE = 0.7
-LONG_WITHOUT_TESTS = 40  # lines of code
+VERY_LONG = 40  # lines of code
 LONG_DOCSTRING = 6  # lines
 
 
@@ -62,9 +62,7 @@ def is_long(task: Task, target: Target, feedback: Feedback) -> bool:
     if feedback.symptoms:
         return len(code_rows(target)) > MOST_ROWS
     scope = task.scope
-    return len(code_rows(target)) > LONG_WITHOUT_TESTS and not (
-        scope.several_parts or scope.signature or scope.definition
-    )
+    return len(code_rows(target)) > VERY_LONG and not (scope.several_parts or scope.signature or scope.definition)
 
 
 def style_for(

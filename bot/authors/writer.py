@@ -8,9 +8,9 @@ from functools import cached_property, partial
 from bot.authors.base import Draft, Feedback
 from bot.authors.context import briefly, context_pieces
 from bot.authors.patches.search import Means, PatchSearch, StartedAfresh
-from bot.authors.patches.spots import is_patchable
+from bot.authors.patches.spots import code_rows, is_patchable
 from bot.authors.prompts import NEW_CODE_TOKENS, Style, edit_request, has_place_for_lead, opening, past_lead
-from bot.authors.styles import describe, is_long, style_for
+from bot.authors.styles import VERY_LONG, describe, is_long, style_for
 from bot.core.change import FileEdit
 from bot.core.errors import Impossible, Rejected, Unreadable
 from bot.core.progress import Progress
@@ -55,7 +55,10 @@ class EditWriter:
         diff = profile.asks_for_diffs and (not self._may_drop_diffs or bool(target.code.strip()))
         can_lead = self._continues and has_place_for_lead(task, target)
         can_patch = profile.steers_retries and profile.prefills and not diff and is_patchable(task, target)
-        can_patch = can_patch and self._may_patch
+        # An attempt takes several replies, which pays only if the prompt is read once or the function is very long.
+        can_patch = (
+            can_patch and self._may_patch and (self.model.info.caches_prompts or len(code_rows(target)) > VERY_LONG)
+        )
         style = style_for(
             task, target, feedback, diff=diff, is_steered=profile.steers_retries, can_lead=can_lead, can_patch=can_patch
         )

@@ -58,6 +58,7 @@ class ModelInfo:
     name: str
     place: str  # where it runs, for messages
     billions: float | None  # of parameters, if known
+    caches_prompts: bool = True  # a request that starts as the last one did is not read again
 
 
 @dataclass(frozen=True)

@@ -63,15 +63,16 @@ class PatchSearch:
         self._visits: Counter[int] = Counter()
         self._seen: set[tuple[tuple[int, str], ...]] = set()
         self._best: tuple[frozenset[str], str] = (frozenset(), "")  # the most tests fixed, and the file that does it
-        self._seed = 0
+        self._replies = 0
 
     def edit(self, tree: str, means: Means) -> FileEdit:
         """With failing tests, the first of several replies that passes them. Else the first that can be read."""
         row = max(self._scores, key=lambda row: (0.5 + self._scores[row]) / (1 + 2 * self._visits[row]))
-        plan = _LATER_VISIT if self._visits[row] else _FIRST_VISIT
+        visit = self._visits[row]
         self._visits[row] += 1
         if not self._symptoms:
-            return self._unaided(row, means)
+            return self._unaided(row, visit, means)
+        plan = _LATER_VISIT if visit else _FIRST_VISIT
         reason, fixed_before = "no reply changes the line", self._best[0]
         for text in (text for form in plan for text in self._candidates(row, *form, means)):
             if (shape := self._shape(text)) not in self._seen:
@@ -84,10 +85,9 @@ class PatchSearch:
             return means.as_edit(self._best[1])
         raise Rejected(f"at `{one_line(self.target.source.lines[row], 40)}`, {reason}")
 
-    def _unaided(self, row: int, means: Means) -> FileEdit:
-        """Samples must agree, so they all get the likeliest spot, and are asked in two ways by turns."""
-        row, number = next(iter(self._scores)), self._visits.total() - 1
-        for text in self._candidates(row, bool(number % 2), number < 2, means):
+    def _unaided(self, row: int, visit: int, means: Means) -> FileEdit:
+        """Samples must agree, which means more if they were asked for in different ways."""
+        for text in self._candidates(row, not visit % 2, visit < 2, means):
             return means.as_edit(text)
         raise Rejected(f"the reply holds no edit at `{one_line(self.target.source.lines[row], 40)}`")
 
@@ -112,19 +112,21 @@ class PatchSearch:
 
     def _candidates(self, row: int, rewrites: bool, is_greedy: bool, means: Means) -> Iterator[str]:
         """The file with each reading of one reply."""
-        self._seed += 1
+        self._replies += 1
         prefill = self._rewrite(row) if rewrites else self._lead(row)
-        request = replace(means.request, prefill=prefill, seed=self._seed, top_p=TOP_P, is_amid_code=True)
+        request = replace(means.request, prefill=prefill, seed=self._replies, top_p=TOP_P, is_amid_code=True)
 
         def is_complete(text: str) -> bool:
             if not _goes_on(text := text.removeprefix(prefill), rewrites):
-                return False
+                return self._replies > 1  # the first is read whole, in case the model never goes on
             lines = self._lines(row, text.rpartition("\n")[0])
             return "\n```" in text or text.count("\n") > REPLY_LINES or self._is_settled(row, lines, rewrites)
 
         reply = means.ask(replace(request, temperature=0 if is_greedy else TEMPERATURE), is_complete)
         if not _goes_on(text := reply.text.removeprefix(prefill), rewrites):
-            raise StartedAfresh(reply)
+            if self._replies == 1:
+                raise StartedAfresh(reply)
+            return iter(())
         is_cut = reply.ending != "stop" or is_complete(text)
         lines = self._lines(row, text.rpartition("\n")[0] if is_cut else text)
         return islice((text for text, _ in groupby(self._readings(row, lines))), MOST_READINGS)

@@ -52,7 +52,7 @@ def ranked_spots(task: Task, target: Target, coverage: Coverage, failure: str) -
         + 0.8 * (row in handlers)
         + 0.3 * bool(_DECISION.match(lines[row]))
         + 0.3 * (row == body[0])
-        + 3 * (row == target.remark and (row != body[0] or task.scope.at_line))
+        + 10 * (row == target.remark and (row != body[0] or task.scope.at_line))
         for row in spots
     }
     return dict(sorted(scores.items(), key=lambda item: -item[1]))

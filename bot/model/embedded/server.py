@@ -19,7 +19,7 @@ class Embedded:
     def __init__(self, weights: Weights, settings: Settings, deadline: Deadline) -> None:
         facts = weights.facts()
         window = settings.window or DEFAULT_WINDOW
-        self.info = ModelInfo(weights.label, PLACE, facts["billions"])
+        self.info = ModelInfo(weights.label, PLACE, facts["billions"], caches_prompts=False)
         self._capacity = Capacity(min(window, facts["trained_window"] or window))
         self._weights = weights
         self._stall_timeout = settings.stall_timeout

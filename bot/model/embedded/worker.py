@@ -47,7 +47,7 @@ class Worker:
         from mistralrs import Runner, Which
 
         which = Which.Plain(model_id=folder, from_uqff=sorted(file.name for file in Path(folder).glob("*.uqff")))
-        # A cached prompt takes as much memory as a running one.
+        # A cached prompt takes as much memory as a running one, and saves no time with mistralrs 0.9 on a CPU.
         self._runner = Runner(which, max_seqs=1, prefix_cache_n=0, token_source="none", jinja_explicit=template)
 
     def count(self, text: str) -> int:
