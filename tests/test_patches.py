@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.authors.patches.excerpt import MOST_ROWS, excerpt, rows_around
+from bot.authors.patches.invention import invented
 from bot.authors.patches.splices import aligned, in_place_of_another, splices_for, starts_to_mutate, with_twins
 from bot.authors.patches.spots import ranked_spots
+from bot.core.change import FileEdit
 from bot.core.task import Task
 from bot.core.text import Splice, indentation, spliced, split
 from bot.index.target import Target
@@ -122,7 +124,7 @@ def test_edits_that_each_fix_one_test_are_combined(empty, server):
         for name, index, value in (("low", 0, 4), ("high", 1, 6))
     )
     empty.commit(BASICS | {"a.py": code})
-    empty.commit({"a.py": "# TODO(bot): low and high are one away\n" + code, "test_a.py": tests})
+    empty.commit({"a.py": "# TODO(bot): low and high are 1 away\n" + code, "test_a.py": tests})
 
     def one_line_only(body):
         start = body["messages"][-1]["content"]
@@ -194,3 +196,28 @@ def test_a_patch_does_not_make_a_function_set_attributes():
     splice = Splice(1, 1, ["    member.rate = 1\n"])
     assert starts_to_mutate(target_in(PRICE), splice)
     assert not starts_to_mutate(target_in(PRICE.replace("log(total)", "member.paid = total")), splice)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found"),
+    [
+        ("count * 10", "count * 12", ()),
+        ("count * 10", "min(count, 6) * 12", ("min", "6")),
+        ("if member:", "if member is not None:", ()),
+        ("    log(total)", "    if count:\n        log(total)", ("count",)),
+        ("log(total)", "log(total, KeyError, 'twelve')", ("twelve",)),
+    ],
+)
+def test_what_a_patch_invents(old, new, found):
+    edit, task = FileEdit("a.py", PRICE, PRICE.replace(old, new)), Task("", "", 0, None, "each costs 12")
+    assert invented(edit, task, "assert price(6) == 72\nKeyError: 6") == found
+
+
+@pytest.mark.integration
+def test_a_sample_that_passes_with_a_value_of_its_own_is_held(empty, server):
+    shop(empty, 2, FOUR_EACH)
+    before = empty.state()
+    server.say("\npostage = count * 3\n```", "\npostage = min(count * 5, 8)\n```")
+    task = empty.apply("--attempts", "2").task
+    assert task["status"] == "held" and "does not ask for `min`" in task["reason"] and empty.state() == before
+    assert empty.bot("accept", task["id"]).code == 0 and "min(" in empty.read("shop.py")

@@ -71,11 +71,12 @@ def style_for(
     source, symbol, number = target.source, target.symbol, feedback.number
     function = symbol if symbol and symbol.kind == "function" and not diff else None
     stub = bool(function and is_stub(source, function))
-    needs_parameter = bool(re.search(r"TypeError.*(?:keyword|positional) argument", feedback.assertion))
+    at_first = feedback.symptoms.description if feedback.symptoms else ""
+    needs_parameter = bool(re.search(r"TypeError.*(?:keyword|positional) argument", at_first or feedback.assertion))
     turns = _turns(task, target, feedback, function, can_patch=can_patch and not needs_parameter)
     turn = turns[number % len(turns)]
-    if feedback.symptoms and not stub and (not number or turn.is_patch or turns is _PATCHED_CHANGE):
-        feedback = replace(feedback, assertion=feedback.symptoms.description)
+    if at_first and not stub and (not number or turn.is_patch or turns is _PATCHED_CHANGE):
+        feedback = replace(feedback, assertion=at_first)
     hides_body = turn.hides_body and bool(function)
     lead = turn.lead if function and can_lead and is_steered else None
     # A stub's failing test is its specification, unless the docstring has examples of its own.

@@ -50,15 +50,18 @@ class EditWriter:
         """The model's profile, less the features that its replies to this task have shown not to work."""
         return self.model.profile
 
+    def _can_patch(self, task: Task, target: Target) -> bool:
+        """A patch takes several replies, which pays only if the prompt is read once or the function is very long."""
+        can_be_led = self._profile.steers_retries and self._profile.prefills and self._may_patch
+        if not can_be_led or not is_patchable(task, target):
+            return False
+        return self.model.info.caches_prompts or len(code_rows(target)) > VERY_LONG
+
     def _style(self, task: Task, target: Target, feedback: Feedback) -> Style:
         profile = self._profile
         diff = profile.asks_for_diffs and (not self._may_drop_diffs or bool(target.code.strip()))
         can_lead = self._continues and has_place_for_lead(task, target)
-        can_patch = profile.steers_retries and profile.prefills and not diff and is_patchable(task, target)
-        # An attempt takes several replies, which pays only if the prompt is read once or the function is very long.
-        can_patch = (
-            can_patch and self._may_patch and (self.model.info.caches_prompts or len(code_rows(target)) > VERY_LONG)
-        )
+        can_patch = not diff and self._can_patch(task, target)
         style = style_for(
             task, target, feedback, diff=diff, is_steered=profile.steers_retries, can_lead=can_lead, can_patch=can_patch
         )

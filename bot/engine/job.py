@@ -117,5 +117,6 @@ class Job:
             if self.feedback.symptoms:
                 self.feedback.symptoms.watch(rejection.tests)
         self.feedback = replace(self.feedback, rejection=str(rejection))
-        if self.hold and not self.waiting:  # samples must be independent to agree, so they hear of no failure
+        # Samples must be independent to agree, so they hear of no failure.
+        if self.hold and not self.waiting and not self.has_own_tests:
             self.feedback = Feedback()

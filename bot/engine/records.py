@@ -32,7 +32,8 @@ def from_record(record: dict[str, Any]) -> Outcome:
 
 
 def _edits(data: list[dict[str, Any]]) -> tuple[FileEdit, ...]:
-    return tuple(replace(FileEdit(**edit), probes=tuple(edit["probes"])) for edit in data)
+    edits = (FileEdit(**edit) for edit in data)
+    return tuple(replace(edit, probes=tuple(edit.probes), invented=tuple(edit.invented)) for edit in edits)
 
 
 def _change(data: dict[str, Any]) -> Change:

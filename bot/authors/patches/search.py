@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, groupby, islice, takewhile
 
 from bot.authors.patches.excerpt import excerpt, rows_around
+from bot.authors.patches.invention import invented
 from bot.authors.patches.splices import aligned, in_place_of_another, rejoin, splices_for, starts_to_mutate, with_twins
 from bot.authors.patches.spots import code_rows, ranked_spots
 from bot.core.change import FileEdit
@@ -74,15 +75,16 @@ class PatchSearch:
             return self._unaided(row, visit, means)
         plan = _LATER_VISIT if visit else _FIRST_VISIT
         reason, fixed_before = "no reply changes the line", self._best[0]
-        for text in (text for form in plan for text in self._candidates(row, *form, means)):
-            if (shape := self._shape(text)) not in self._seen:
-                self._seen.add(shape)
+        for rewrites, is_greedy in plan:
+            for text in filter(self._is_new, self._candidates(row, rewrites, is_greedy, means)):
                 try:
-                    return self._passing(tree, text, self._symptoms, means)
+                    edit = self._passing(tree, text, self._symptoms, means)
                 except Rejected as rejection:
                     reason = str(rejection)
+                else:
+                    return edit if is_greedy else self._as_sample(edit, self._symptoms)
         if self._best[0] != fixed_before:  # it may be all that this task can do, with the rest up to another
-            return means.as_edit(self._best[1])
+            return self._as_sample(means.as_edit(self._best[1]), self._symptoms)
         raise Rejected(f"at `{one_line(self.target.source.lines[row], 40)}`, {reason}")
 
     def _unaided(self, row: int, visit: int, means: Means) -> FileEdit:
@@ -91,11 +93,14 @@ class PatchSearch:
             return means.as_edit(text)
         raise Rejected(f"the reply holds no edit at `{one_line(self.target.source.lines[row], 40)}`")
 
-    def _shape(self, text: str) -> tuple[tuple[int, str], ...]:
-        source = self.target.source.with_text(text)
-        return tuple(
-            source.shape(self.target.start, self.target.end + len(source.lines) - len(self.target.source.lines))
-        )
+    def _is_new(self, text: str) -> bool:
+        source, count = self.target.source.with_text(text), len(self._seen)
+        end = self.target.end + len(source.lines) - len(self.target.source.lines)
+        self._seen.add(tuple(source.shape(self.target.start, end)))
+        return len(self._seen) > count
+
+    def _as_sample(self, edit: FileEdit, symptoms: Symptoms) -> FileEdit:
+        return replace(edit, invented=invented(edit, self._task, symptoms.description))
 
     def _passing(self, tree: str, text: str, symptoms: Symptoms, means: Means) -> FileEdit:
         """Raises `Rejected`. An edit that fixes some of the tests is combined with the best one so far."""

@@ -35,6 +35,11 @@ def ruling(goal: Goal, comparison: Comparison, change: Change, settings: Setting
     task = change.task
     loss = _loss(goal, comparison, change)
     answer = loss or goal.check(comparison, change)
+    if isinstance(answer, Met) and (invented := [f"`{word}`" for edit in change.edits for word in edit.invented]):
+        reason = (
+            f"one of many samples passes the tests, perhaps by chance: the task does not ask for {listing(invented)}"
+        )
+        answer = Unknown(change, reason, answer.calls)
     if not task.addressed:
         return _for_plain_todo(answer, task)
     if isinstance(answer, Unknown) and not loss and (not settings.second_opinion or settings.require == "passing"):
