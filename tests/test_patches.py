@@ -203,6 +203,7 @@ def test_a_patch_does_not_make_a_function_set_attributes():
     [
         ("count * 10", "count * 12", ()),
         ("count * 10", "min(count, 6) * 12", ("min", "6")),
+        ("log(total)", "total", ("log",)),
         ("if member:", "if member is not None:", ()),
         ("    log(total)", "    if count:\n        log(total)", ("count",)),
         ("log(total)", "log(total, KeyError, 'twelve')", ("twelve",)),
@@ -219,5 +220,5 @@ def test_a_sample_that_passes_with_a_value_of_its_own_is_held(empty, server):
     before = empty.state()
     server.say("\npostage = count * 3\n```", "\npostage = min(count * 5, 8)\n```")
     task = empty.apply("--attempts", "2").task
-    assert task["status"] == "held" and "does not ask for `min`" in task["reason"] and empty.state() == before
+    assert task["status"] == "held" and "says nothing of `min`" in task["reason"] and empty.state() == before
     assert empty.bot("accept", task["id"]).code == 0 and "min(" in empty.read("shop.py")

@@ -34,9 +34,8 @@ _ANEW = _Turn(hides_body=True)
 _STUB = (_FIRST, _RESULT, *[_SAMPLED] * 5, _TOLD)
 _FIX = (_FIRST, _TOLD, replace(_ANEW, is_greedy=True), replace(_RESULT, hides_body=True), *[_ANEW] * 4)
 _UNDOCUMENTED_FIX = (*_FIX[:4], *[_TOLD] * 4)
-# Where the model can be led to a line. Only the turns that hide the body have another prompt than the first.
+# Where the model can be led to a line. All these turns share one prompt.
 _PATCH = _Turn(shows_failure=True, is_patch=True)
-_PATCHED_FIX = (_FIRST, _PATCH, *_FIX[2:])
 _PATCHED_CHANGE = (*[_PATCH] * 5, _TOLD, *[_PATCH] * 2)
 # Without such tests, samples must agree. Their agreement means more if the prompts differ.
 _CHANGE = (_FIRST, replace(_COMMENT, is_greedy=True), _TOLD, _COMMENT, _SAMPLED, _COMMENT, _TOLD, _COMMENT)
@@ -52,8 +51,9 @@ def _turns(
         return _CHANGE
     if function and is_stub(target.source, function):
         return _STUB
-    if can_patch and feedback.symptoms:  # where the task only says that there is a bug, the docstring may be enough
-        return _PATCHED_FIX if is_documented and task.owns_red_tests else _PATCHED_CHANGE
+    # Where the task only says that there is a bug, writing the function anew from its docstring does better.
+    if can_patch and feedback.symptoms and not (is_documented and task.owns_red_tests):
+        return _PATCHED_CHANGE
     return _FIX if is_documented else _UNDOCUMENTED_FIX
 
 

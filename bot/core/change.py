@@ -13,7 +13,7 @@ class FileEdit:
     after: str | None  # None for a deleted one
     task_id: str = ""  # whose comment to remove, in whichever version has it
     probes: tuple[str, ...] = ()  # keys of the functions that tests must run for the edit to be exercised
-    invented: tuple[str, ...] = ()  # in one of many samples, the names and values that nothing asked for
+    invented: tuple[str, ...] = ()  # in one of many samples, names and values that come or go unasked
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def ruling(goal: Goal, comparison: Comparison, change: Change, settings: Setting
     answer = loss or goal.check(comparison, change)
     if isinstance(answer, Met) and (invented := [f"`{word}`" for edit in change.edits for word in edit.invented]):
         reason = (
-            f"one of many samples passes the tests, perhaps by chance: the task does not ask for {listing(invented)}"
+            f"one of many samples passes the tests, perhaps by chance: the task says nothing of {listing(invented)}"
         )
         answer = Unknown(change, reason, answer.calls)
     if not task.addressed:
