@@ -76,6 +76,7 @@ def test_without_a_sandbox_made_up_arguments_can_touch_no_file(green, server, tm
     assert len(server.requests) == 2 and precious.read_text() == "kept"
 
 
+@pytest.mark.integration
 def test_an_edit_that_waited_for_a_green_suite_needs_a_second_sample_too(green, server):
     stub = "def two():\n    # bot: write it\n    raise NotImplementedError\n"
     green.commit({"two.py": stub, "test_two.py": "from two import two\n\n\ndef test():\n    assert two() == 2\n"})

@@ -3,6 +3,7 @@
 import json
 import sys
 
+import pytest
 from click.testing import CliRunner
 
 from bench.blanks.__main__ import main
@@ -12,6 +13,7 @@ from bot.sources.comments import BATCH
 from tests.checkout import SOLVED
 
 
+@pytest.mark.integration
 def test_the_benchmark_tells_covered_from_uncovered_and_leaves_the_repository_as_it_was(repo, tmp_path):
     repo.commit({"words.py": SOLVED.replace("def double(n):\n    return n * 2", "def double(n): return n * 2")})
     before = repo.state()
@@ -22,6 +24,7 @@ def test_the_benchmark_tells_covered_from_uncovered_and_leaves_the_repository_as
         assert result.exit_code == 0 and repo.state() == before
 
 
+@pytest.mark.integration
 def test_the_benchmark_notices_a_wrong_commit(repo):
     repo.commit({"words.py": SOLVED})
     slug = next(function for function in functions_in(repo.root, "words.py") if function.name == "slug")

@@ -81,6 +81,7 @@ def test_a_lenient_xfail_is_a_witness_too(repo, server):
     assert verdict(repo.apply()) == ("committed", "witnessed")
 
 
+@pytest.mark.integration
 def test_other_red_tests_hold_the_edit_unless_allowed(repo, server):
     repo.commit({"test_words.py": TESTS + RED})
     server.say(RIGHT, WRONG, RIGHT)
@@ -95,6 +96,7 @@ def test_other_red_tests_hold_the_edit_unless_allowed(repo, server):
 @pytest.mark.parametrize(
     "test", ["def test_two():\n    assert double(3) == 6\n", "def test_both():\n    assert double(slug('A')) == 'aa'\n"]
 )
+@pytest.mark.integration
 def test_tasks_that_are_green_only_together_land_together(repo, server, test):
     stubs = STUB.replace("return n * 2", "# bot: twice\n    pass")
     repo.commit({"words.py": stubs, "test_words.py": f"{TESTS}\n\n{test}"})
@@ -105,6 +107,7 @@ def test_tasks_that_are_green_only_together_land_together(repo, server, test):
     assert repo.git("rev-parse", "HEAD^").strip() == start and repo.read("words.py") == SOLVED
 
 
+@pytest.mark.integration
 def test_a_task_that_waited_for_a_green_suite_gets_its_own_commit(repo, server):
     repo.commit({"words.py": STUB.replace("    return n * 2", "    # bot: simplify this\n    return n * 2")})
     server.say(lambda body: RIGHT if "slug" in body["messages"][0]["content"] else "    return n + n\n")
@@ -168,6 +171,7 @@ def test_any_command_is_judged_by_its_exit_code_and_the_probe(repo, server):
     assert (*verdict(ran), ran.task["attempts"]) == ("committed", "exercised", 2)
 
 
+@pytest.mark.integration
 def test_a_slow_suite_runs_whole_only_for_a_survivor(repo, server, tmp_path):
     log = tmp_path / "runs"
     slow = f"import os, time\n\n\ndef test_slow():\n    time.sleep(0 if os.path.exists({str(log)!r}) else 3.1)\n"

@@ -249,6 +249,7 @@ def test_a_refactoring_keeps_what_calls_do(attempt, words, body, status, reason)
     ("header", "status", "reason"),
     [("(xs: list[int]) -> int", "committed", ""), ("(xs: list[int]) -> str", "failed", "Incompatible return value")],
 )
+@pytest.mark.integration
 def test_type_hints_are_all_that_changes_and_the_type_checker_has_a_say(attempt, empty, header, status, reason):
     reply = f"def total{header}:\n    return sum(xs)\n"
     [task] = attempt(commented(LOOP, "add type hints"), SUMS, reply, files={"mypy.ini": "[mypy]\n"})

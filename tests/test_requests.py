@@ -25,6 +25,7 @@ SHOP = {
 NET_NONE = fenced("def net(gross):\n    if gross is None:\n        return 0\n    return gross - 1\n")
 
 
+@pytest.mark.integration
 def test_a_named_function_is_edited_and_the_next_request_goes_on_from_it(empty, server):
     empty.commit(BASICS | SHOP)
     server.say(fenced("def net(gross):\n    return max(0, gross - 1)\n"), NET_NONE)

@@ -1,4 +1,4 @@
-"""What a patch brings or drops that nobody asked for. That is how one of many samples fits the tests and misses the task."""
+"""What a patch brings or drops unasked. That is how one of many samples fits the tests and misses the task."""
 
 import re
 
