@@ -28,7 +28,7 @@ def closest(line: str, others: Sequence[str]) -> int | None:
     return next((stripped.index(m) for m in difflib.get_close_matches(line.strip(), stripped, 1, SIMILAR)), None)
 
 
-def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range]]:
+def hunk_rows(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range]]:
     """The rows of each change, before and after."""
     shift = 0
     for start, end, lines in changes(old, new):
@@ -40,7 +40,7 @@ def successors(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     """For each old row, the new row that takes its place. A line that was only deleted has none."""
     found: dict[int, int] = {}
     row = shift = 0
-    for before, after in _hunks(old, new):
+    for before, after in hunk_rows(old, new):
         found |= {kept: kept + shift for kept in range(row, before.start)}
         for changed in before if after else ():
             found[changed] = after.start + (closest(old[changed], new[after.start : after.stop]) or 0)
@@ -62,7 +62,7 @@ def _actions(source: Source, span: range) -> dict[int, str]:
 
 def lost_actions(old: Source, new: Source) -> list[int]:
     """The rows of the actions in `old` that have no counterpart in `new`, changed or moved."""
-    hunks = list(_hunks(old.lines, new.lines))
+    hunks = list(hunk_rows(old.lines, new.lines))
     added = {row: word for _, after in hunks for row, word in _actions(new, after).items()}
     moved = set().union(*(new.names(after.start, after.stop) for _, after in hunks if after))
     return [
@@ -82,7 +82,7 @@ def parts_of(old: Source, new: Source) -> Iterator[Part]:
         lost, added = old.lines[before.start : before.stop], new.lines[after.start : after.stop]
         return Part(tuple(lost), tuple(added), spliced(new.lines, [Splice(after.start, after.stop, lost)]))
 
-    hunks, lost = list(_hunks(old.lines, new.lines))[::-1], lost_actions(old, new)
+    hunks, lost = list(hunk_rows(old.lines, new.lines))[::-1], lost_actions(old, new)
     yield from (part(*hunk) for hunk in hunks)
     for before, after in hunks:
         at, changed = after.start, []
