@@ -46,7 +46,7 @@ def pytest_configure(config: Any) -> None:
     record("begin")
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1)  # `cache` needs Python 3.9
 def _wanted_files() -> set[str]:
     return {test.partition("::")[0] for test in order()["only"]}
 
