@@ -35,14 +35,16 @@ def ruling(goal: Goal, comparison: Comparison, change: Change, settings: Setting
     task = change.task
     loss = _loss(goal, comparison, change)
     answer = loss or goal.check(comparison, change)
-    if isinstance(answer, Met) and (invented := [f"`{word}`" for edit in change.edits for word in edit.invented]):
+    is_lenient = not settings.second_opinion or settings.require == "passing"
+    invented = [f"`{word}`" for edit in change.edits for word in edit.invented]
+    if isinstance(answer, Met) and invented and not is_lenient:
         reason = (
             f"one of many samples passes the tests, perhaps by chance: the task says nothing of {listing(invented)}"
         )
         answer = Unknown(change, reason, answer.calls)
     if not task.addressed:
         return _for_plain_todo(answer, task)
-    if isinstance(answer, Unknown) and not loss and (not settings.second_opinion or settings.require == "passing"):
+    if isinstance(answer, Unknown) and not loss and is_lenient:
         return Met(answer.change, calls=answer.calls)
     return answer
 
