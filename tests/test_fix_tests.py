@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.index.definitions import MAX_SOURCE_FILES
 from bot.verify.frames import Frames
 from tests.checkout import BASICS
 from tests.scripted import fenced
@@ -196,3 +197,11 @@ def test_a_question_about_a_traceback_changes_nothing(empty, server, pasted):
     broken, traceback = MENDED.replace("name", "title"), '  File "shop.py", line 12, in label\nKeyError: 1'
     ran = project(empty, broken).apply("-m", pasted.format(traceback))
     assert ran.task["status"] == "answered" and empty.read("shop.py") == broken
+
+
+def test_cause_is_found_among_more_files_than_a_written_request_may_index(empty, server):
+    server.say(able)
+    project(empty, ONE_BUG).commit({f"a{n // 100}/test_shop_{n}.ts": "" for n in range(MAX_SOURCE_FILES + 1)})
+    ran = empty.bot("fix", "--json", "--no-repair", "--test-cmd", "pytest test_shop.py")
+    assert [(task["symbol"], task["status"]) for task in ran.tasks] == [("rate", "committed")]
+    assert empty.read("shop.py") == MENDED

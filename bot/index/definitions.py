@@ -1,15 +1,15 @@
 """Every definition in a tree. A file is parsed once, and then known by its blob."""
 
 import hashlib
+import heapq
 import json
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from bot.core.errors import BotError
 from bot.core.text import decode, one_line
@@ -21,10 +21,12 @@ from bot.languages.registry import LANGUAGES, language_of, parse
 from bot.languages.source import Source
 
 MAX_SOURCE_FILES = 20_000
+NEARBY_FILES = 5_000  # in which the cause of a failing test is looked for
 BATCH = 150  # files read from git at a time
 KEPT_TERMS = 80
 # Entries that another version of the bot wrote are never read.
 _VERSION = hashlib.sha256(repr((2, LANGUAGES)).encode()).hexdigest()[:8]
+_PATH_WORD = re.compile(r"[^\W_]+")
 
 
 @dataclass(frozen=True)
@@ -62,14 +64,33 @@ class Index:
         self.repo = repo
         self.tree = tree
 
+    def near(self, hints: Iterable[str], including: Iterable[str] = ()) -> "Index":
+        """In a large tree, the index of only the files whose paths have most of the words in some paths or tests."""
+        if len(self.all_code_files) <= NEARBY_FILES:
+            return self
+        wanted, first = set(_PATH_WORD.findall(" ".join(hints).lower())), set(including)
+
+        def nearness(path: str) -> tuple[bool, int]:
+            return path in first, len(wanted.intersection(_PATH_WORD.findall(path.lower())))
+
+        part = Index(self.repo, self.tree)
+        part.blobs, part.all_code_files = self.blobs, self.all_code_files
+        part.code_files = sorted(heapq.nlargest(NEARBY_FILES, self.all_code_files, key=nearness))
+        return part
+
     @cached_property
     def blobs(self) -> dict[str, str]:
         """The object id of every ordinary file."""
         return {path: oid for path, (mode, oid) in self.repo.entries(self.tree).items() if mode.startswith("100")}
 
     @cached_property
+    def all_code_files(self) -> list[str]:
+        return own_files(self.repo, filter(language_of, self.blobs))
+
+    @cached_property
     def code_files(self) -> list[str]:
-        paths = own_files(self.repo, filter(language_of, self.blobs))
+        """Those whose definitions are indexed."""
+        paths = self.all_code_files
         if len(paths) > MAX_SOURCE_FILES:
             message = f"written requests work on up to {MAX_SOURCE_FILES} source files, and here are {len(paths)}"
             raise BotError(message, "Write a task comment instead, or mark folders as linguist-vendored.")
@@ -113,11 +134,12 @@ class Index:
             return self._load(":memory:")
 
     def _load(self, database: str) -> list[Definition]:
-        keys = {path: f"{_VERSION}{self.blobs[path]}{PurePosixPath(path).suffix}" for path in self.code_files}
+        current = {path: f"{_VERSION}{self.blobs[path]}.{path.rpartition('.')[2]}" for path in self.all_code_files}
+        keys = {path: current[path] for path in self.code_files}
         with closing(sqlite3.connect(database)) as connection, connection:
             connection.execute("create table if not exists symbols (blob text primary key, entries text)")
             known = dict(connection.execute("select blob, entries from symbols"))
-            connection.executemany("delete from symbols where blob = ?", zip(known.keys() - keys.values()))
+            connection.executemany("delete from symbols where blob = ?", zip(known.keys() - current.values()))
             for source in self.sources([path for path, key in keys.items() if key not in known]):
                 key = keys[source.path]
                 known[key] = json.dumps([astuple(definition)[1:] for definition in _definitions_in(source)])

@@ -45,6 +45,7 @@ class Symptoms:
         self._standing = standing
         self._tests = tuple(tests[:MOST_FAILING])
         self._watched: dict[str, None] = {}  # passing tests that an edit may break
+        self._traces: dict[str, Trace] = {}  # by each file that they speak for
 
     @cached_property
     def _frames(self) -> list[Line]:
@@ -62,17 +63,21 @@ class Symptoms:
             lines += [line for line in code if line.strip() not in message]
         return "".join(lines) + message
 
-    @cached_property
-    def _trace(self) -> Trace:
+    def _trace(self, path: str) -> Trace:
         """Of the failing tests and their neighbours only, since tracing is slow."""
+        if path in self._traces:
+            return self._traces[path]
         before = self._standing.before
         files = {test.partition("::")[0] for test in self._tests}
         order = {test: index for index, test in enumerate(before.tests)}
         near = [test for test in before.having("passed") if test.partition("::")[0] in files]
         near.sort(key=lambda test: abs(order[test] - order[self._tests[0]]))
         run = Run(self._standing.base, (*self._tests, *near[:MOST_NEIGHBOURS]))
-        traces = (trace(self._comparer.runs, suite, run, before.seconds) for suite in self._standing.checks.suites)
-        return next((found for found in traces if found.lines), Trace({}, before))
+        runs, suites = self._comparer.runs, self._standing.checks.suites
+        traces = (trace(runs, suite, run, before.seconds, [path]) for suite in suites)
+        taken = next((found for found in traces if found.lines), Trace({}, before))
+        self._traces |= dict.fromkeys({path, *taken.files}, taken)
+        return taken
 
     def coverage(self, target: Target) -> Coverage:
         path = target.source.path
@@ -82,8 +87,9 @@ class Symptoms:
             found = (now.get(line - 1, -1) for file, line in lines if file == path)
             return [row for row in dict.fromkeys(found) if target.start <= row < target.end]
 
-        run = {test: found for test, lines in self._trace.lines.items() if (found := rows_in_target(lines))}
-        passing = [test for test in run if self._trace.report.passed(test)]
+        taken = self._trace(path)
+        run = {test: found for test, lines in taken.lines.items() if (found := rows_in_target(lines))}
+        passing = [test for test in run if taken.report.passed(test)]
         self.watch(passing[:MOST_NEIGHBOURS])
         failing = frozenset(row for test in self._tests for row in run.get(test, ()))
         return Coverage(failing, Counter(row for test in passing for row in run[test]), rows_in_target(self._frames))

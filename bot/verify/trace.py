@@ -24,19 +24,22 @@ class Trace:
     lines: Mapping[str, Sequence[Line]]  # for each test
     report: Report
 
+    @property
+    def files(self) -> set[str]:
+        return {path for lines in self.lines.values() for path, _ in lines}
+
     def tests_running(self, wanted: Iterable[Line]) -> list[str]:
         places = set(wanted)
         return [test for test, lines in self.lines.items() if not places.isdisjoint(lines)]
 
 
-def trace(runs: TreeRunner, suite: Suite, run: Run, seconds: float) -> Trace:
-    """`seconds` is how long a plain run takes. The trace is empty in a language that has no driver for it."""
+def trace(runs: TreeRunner, suite: Suite, run: Run, seconds: float, paths: Iterable[str]) -> Trace:
+    """The lines in at least `paths`, or none in a language without a driver. A plain run takes `seconds`."""
     repo, files = runs.project.repo, dict[str, bytes]()
-    languages = {path: row for path in runs.project.files if (row := language_of(path)) and _tests(suite, row)}
+    languages = {path: row for path in paths if (row := language_of(path)) and _tests(suite, row)}
     if not languages:
         return Trace({}, Report())
-    index = Index(repo, run.tree)
-    for source in index.sources([path for path in index.code_files if path in languages and not is_test_file(path)]):
+    for source in Index(repo, run.tree).sources([path for path in languages if not is_test_file(path)]):
         if (text := languages[source.path].traced(source)) != source.text:
             files[source.path] = encode(text, b"")
     variables = (("BOT_TRACE", str(runs.containment.root)),)

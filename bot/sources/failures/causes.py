@@ -1,11 +1,11 @@
 """Runs the tests as they stand, and groups those that fail by their likely cause."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.core.errors import BotError
 from bot.core.progress import Progress
-from bot.index.definitions import Index
+from bot.index.definitions import Definition, Index
 from bot.languages.report import Report
 from bot.sources.failures.suspects import Ranker, Suspect
 from bot.verify.project import Suite
@@ -21,7 +21,7 @@ class Cause:
     tests: tuple[str, ...]
     failure: str  # what the first of them says
     suspects: Sequence[Suspect]
-    frames: Sequence[Line]
+    frames: Mapping[Line, Definition | None]  # the traceback, with the function of each line
 
 
 def find_causes(
@@ -31,20 +31,26 @@ def find_causes(
     progress.status("running the tests as they are")
     report = runs.baseline(Checks((suite,)), index.tree)
     if report.problem:
-        report, lines = _after_hang(runs, suite, index.tree, report, progress)
+        report, lines = _after_hang(runs, suite, index.near([suite.folder]), report, progress)
     elif red := choose(report):
         progress.status("tracing the tests")
-        lines = dict(trace(runs, suite, Run(index.tree), report.seconds).lines)
+        paths = index.near(red).code_files
+        lines = dict(trace(runs, suite, Run(index.tree), report.seconds, paths).lines)
         if lines and (missed := tuple(test for test in red if test not in lines)):  # it ran out of time
-            lines |= trace(runs, suite, Run(index.tree, missed), report.seconds).lines
+            lines |= trace(runs, suite, Run(index.tree, missed), report.seconds, paths).lines
     if not (red := choose(report)):
         return []
-    ranker = Ranker(index, report, lines)
+    ranker = Ranker(index, report, lines, red[:MAX_RANKED])
     groups: dict[object, list[str]] = {}
     for test in red[:MAX_RANKED]:
         groups.setdefault(_cause_of(test, ranker), []).append(test)
     return [
-        Cause(tuple(tests), report.tests[tests[0]].message, ranker.rank(tests), ranker.frames(tests[0]))
+        Cause(
+            tuple(tests),
+            report.tests[tests[0]].message,
+            ranker.rank(tests),
+            {frame: ranker.function_at(frame) for frame in ranker.frames(tests[0])},
+        )
         for tests in groups.values()
     ]
 
@@ -58,12 +64,12 @@ def _cause_of(test: str, ranker: Ranker) -> object:
 
 
 def _after_hang(
-    runs: TreeRunner, suite: Suite, tree: str, report: Report, progress: Progress
+    runs: TreeRunner, suite: Suite, index: Index, report: Report, progress: Progress
 ) -> tuple[Report, dict[str, Sequence[Line]]]:
     """Runs the suite again with a time limit for each test, so that the one which hangs fails with a traceback."""
     progress.note(f"{report.problem}; running them again, with {PATIENCE} s for each test")
-    run = Run(tree, patience=int(min(PATIENCE, max(1, report.seconds / 4))))
-    traced = trace(runs, suite, run, report.seconds)
+    run = Run(index.tree, patience=int(min(PATIENCE, max(1, report.seconds / 4))))
+    traced = trace(runs, suite, run, report.seconds, index.code_files)
     again = traced.report if traced.report.tests else runs.run(Checks((suite,)), run)
     if again.problem or not again.red:
         raise BotError(report.problem, "If they are only slow, raise --test-timeout or --test-memory.")

@@ -40,8 +40,7 @@ class RedTests:
             return is_new and is_below(path, paths)
 
         def concerns(cause: Cause) -> bool:
-            functions = [s.function for s in cause.suspects[:MOST_SUSPECTS]]
-            functions += [self._index.at(*frame) for frame in cause.frames]
+            functions = [*(s.function for s in cause.suspects[:MOST_SUSPECTS]), *cause.frames.values()]
             extents = [(f.path, f.first, f.last) for f in functions if f] + [(p, n, n) for p, n in cause.frames]
             return not (paths or since) or any(is_wanted(*extent) for extent in extents)
 

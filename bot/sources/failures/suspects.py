@@ -50,14 +50,15 @@ class Suspect:
 
 
 class Ranker:
-    def __init__(self, index: Index, report: Report, traces: Mapping[str, Sequence[Line]]) -> None:
-        self._index = index
+    def __init__(self, index: Index, report: Report, traces: Mapping[str, Sequence[Line]], red: Sequence[str]) -> None:
         self._report = report
         self._traces = traces
-        self._frames = Frames(index.code_files)
+        self._frames = Frames(index.all_code_files)
+        reached = {path for test in red for path, _ in (*traces.get(test, ()), *self.frames(test))}
+        self._index = index.near([*red, *reached], including=reached)
         self._passing = Counter(line for test, lines in traces.items() if report.passed(test) for line in set(lines))
         self._owners: dict[str, dict[int, Definition]] = defaultdict(dict)
-        for definition in index.definitions:  # inner ones come later
+        for definition in self._index.definitions:  # inner ones come later
             if definition.kind == "function":
                 lines = range(definition.line, definition.last + 1)
                 self._owners[definition.path].update(dict.fromkeys(lines, definition))

@@ -9,6 +9,7 @@ from bot.core.text import changes, words
 from bot.edit.parts import successors
 from bot.edit.replay import edit_sources
 from bot.edit.silencing import silencing
+from bot.index.definitions import Index
 from bot.index.files import source_in
 from bot.languages.base import import_statements
 from bot.languages.source import Source, rows
@@ -61,7 +62,8 @@ class Clear(Goal):
         if not (suite := self.comparer.project.suite(source.path)) or not (statement := source.statement_at(row)):
             return ()
         if suite not in self._traces:
-            taken = trace(self.comparer.runs, suite, Run(comparison.base), comparison.before.seconds)
+            paths = Index(self.comparer.repo, comparison.base).near([source.path]).code_files
+            taken = trace(self.comparer.runs, suite, Run(comparison.base), comparison.before.seconds, paths)
             self._traces[suite] = comparison.base, taken
         tree, taken = self._traces[suite]
         then = successors(source.lines, source_in(self.comparer.repo, tree, source.path).lines)
