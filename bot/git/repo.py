@@ -59,7 +59,7 @@ def run_git(
 
 
 def nul_split(output: bytes) -> list[str]:
-    return [os.fsdecode(entry) for entry in output.split(b"\0") if entry]
+    return [entry for entry in os.fsdecode(output).split("\0") if entry]
 
 
 def nul_join(entries: Iterable[str]) -> bytes:

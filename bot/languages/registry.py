@@ -1,7 +1,8 @@
 """Every language, and the way from a path to its own."""
 
+import os
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from bot.languages.base import Language
 from bot.languages.go import GO
@@ -18,7 +19,7 @@ DRIVER_FOLDERS = sorted(Path(__file__).parent.glob("*/drivers"))  # scripts that
 
 
 def language_of(path: str) -> Language | None:
-    return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
+    return _BY_SUFFIX.get(os.path.splitext(path)[1].lower())  # pathlib is too slow for every file of a tree
 
 
 @lru_cache(maxsize=16)

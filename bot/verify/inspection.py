@@ -5,7 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
 from bot.core.errors import BotError
@@ -44,9 +44,10 @@ class Inspector:
     def checks(self, paths: Sequence[str], *, is_everything: bool = False) -> list[Check]:
         """For each file, the tools of the nearest folder above it that is set up for them."""
         files: dict[Check, list[str]] = {}
+        nearest = cache(self._nearest)
         for path in paths:
             for checker in language.checkers if (language := language_of(path)) else ():
-                if check := self._nearest(checker, path):
+                if check := nearest(checker, path.rpartition("/")[0]):
                     files.setdefault(check, []).append(f"./{path.removeprefix(check.folder)}")
         for check, named in list(files.items()):
             if check.checker.takes_files:
@@ -54,8 +55,8 @@ class Inspector:
                 files[replace(check, command=f"{check.command} {shlex.join(arguments)}")] = files.pop(check)
         return [*files, *self._given]
 
-    def _nearest(self, checker: Checker, path: str) -> Check | None:
-        for parent in PurePosixPath(path).parents:
+    def _nearest(self, checker: Checker, start: str) -> Check | None:
+        for parent in (PurePosixPath(start), *PurePosixPath(start).parents):
             folder = f"{parent}/" if parent.name else ""
             if (folder, checker) not in self._commands:
                 has_manifest = any(folder + name in self._files for name in checker.manifests)

@@ -1,5 +1,6 @@
 """Which tests belong to a file, and which Python."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -48,10 +49,12 @@ class Project:
         self._interpreters: dict[str, Interpreter | None] = {}
         self._dependents: dict[str, list[str]] = {}
         self._suites: dict[tuple[str, str], Suite | None] = {}
+        self._sources: dict[tuple[str, ...], list[str]] = {}
 
     @cached_property
     def files(self) -> list[str]:
-        return self.repo.files()
+        """Sorted, so that each folder's are together."""
+        return sorted(self.repo.files())
 
     def interpreter(self, folder: str) -> Interpreter | None:
         if folder not in self._interpreters:
@@ -79,7 +82,10 @@ class Project:
 
     def files_below(self, paths: Sequence[str] = ()) -> list[str]:
         """The project's own source files in some files and folders, or all."""
-        return own_files(self.repo, (file for file in self.files if is_below(file, paths) and language_of(file)))
+        if (key := tuple(paths)) not in self._sources:
+            sources = (file for file in self.files if is_below(file, paths) and language_of(file))
+            self._sources[key] = own_files(self.repo, sources)
+        return self._sources[key]
 
     def suites_below(self, paths: Sequence[str] = ()) -> list[Suite]:
         samples = {(path.rpartition("/")[0], language_of(path)): path for path in self.files_below(paths)}
@@ -101,7 +107,10 @@ class Project:
 
     def package(self, folder: str) -> Package:
         root = self.repo.root
-        files = [path.removeprefix(folder) for path in self.files if path.startswith(folder)]
+        first, end = (
+            bisect(self.files, folder, key=lambda path: path[: len(folder)]) for bisect in (bisect_left, bisect_right)
+        )
+        files = [path.removeprefix(folder) for path in self.files[first:end]]
         above = [parent for parent in (root / folder).parents if parent.is_relative_to(root)]
         return Package(root / folder, files, not folder, partial(self.interpreter, folder), above)
 
