@@ -228,3 +228,10 @@ def test_a_diff_applies_whatever_its_numbers_say(steps, context, offset):
     diff = difflib.unified_diff(old, new, "words.py", "words.py", n=context)
     reply = "".join(f"@@ -{offset},2 +1,{offset} @@\n" if line.startswith("@@") else line for line in diff)
     assert edited("# bot: change\n" + "".join(old), reply) == "".join(new)
+
+
+@pytest.mark.parametrize("signature", ["title, sep='-'):", " title, sep='-' ):", " title, sep='-'):"])
+def test_a_signature_is_not_padded_because_its_bracket_was_prefilled(signature):
+    text = "# TODO(bot): add a parameter `sep`\ndef slug(title):\n    return title.replace(' ', '-')\n"
+    result = edited(text, f"{signature}\n    return title.replace(' ', sep)\n```", prefill="```python\ndef slug(")
+    assert result == "def slug(title, sep='-'):\n    return title.replace(' ', sep)\n"

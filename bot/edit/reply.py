@@ -66,7 +66,10 @@ def continuation(reply: str, prefill: str) -> str | None:
     first = next((line.strip() for line in split(prefill)[1:]), "\0")
     if reply.lstrip().startswith(first):
         return None
-    if "\n" not in prefill or prefill.endswith("(") or re.match(r"[ \t]*(?:\n|#|//)", reply):
+    if prefill.endswith("("):
+        # Some vocabularies have `(self` as one token, and their models take a lone bracket for a padded one.
+        return prefill + re.sub(r"\A +(\S.*?)(?: +(\)[^()\n]*))?(?=\n|\Z)", r"\1\2", reply)
+    if "\n" not in prefill or re.match(r"[ \t]*(?:\n|#|//)", reply):
         return prefill + reply
     return f"{prefill}\n{reply}" if reply[0] in " \t" else None
 
