@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bot.authors.patches import openings, splices
 from bot.authors.patches.excerpt import MOST_ROWS, excerpt, rows_around
 from bot.authors.patches.forks import Forks
-from bot.authors.patches.invention import invented, omitted
+from bot.authors.patches.invention import invented, omitted, reversed_conditions
 from bot.authors.patches.splices import aligned, in_place_of_another, splices_for, starts_to_mutate, with_twins
 from bot.authors.patches.spots import ranked_spots
 from bot.core.change import FileEdit
@@ -377,3 +377,53 @@ def test_a_line_that_the_task_forbids_is_deleted_without_a_reply(empty, server):
     assert empty.read("a.py") == code.replace("    box.label = None\n", "") and "Bot-Model: none" in empty.git(
         "log", "-1"
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "text", "is_reversed"),
+    [
+        ("a.py", "not a.cause", "a.cause", "render causes", True),
+        ("a.py", "a is None", "a is not None", "render causes", True),
+        ("a.py", "a in b", "not (a in b)", "render causes", True),
+        ("a.py", "a < 3 and b", "a >= 3 and b", "render causes", True),
+        ("a.py", "a < 3", "a <= 3", "render causes", False),
+        ("a.py", "a", "a and not b", "render causes", False),
+        ("a.py", "a is None", "a is not None", "`a is None` is the wrong way round", False),
+        ("a.ts", "(a === 1)", "(a !== 1)", "render causes", True),
+        ("a.ts", "(g(a))", "(!g(a))", "render causes", True),
+        ("a.ts", "(g(a))", "(!g(a))", "it should be !g(a)", False),
+        ("a.ts", "(a == 1)", "(a === 1)", "render causes", False),
+    ],
+)
+def test_which_patches_reverse_a_condition(path, old, new, text, is_reversed):
+    code = (
+        "def f(a, b):\n    if %s:\n        g()\n"
+        if path == "a.py"
+        else "function f(a) {\n  if %s {\n    g();\n  }\n}\n"
+    )
+    edit = FileEdit(path, code % old, code % new)
+    assert bool(reversed_conditions(edit, Task("", "", 0, None, text))) == is_reversed
+
+
+@pytest.mark.integration
+def test_a_patch_that_steers_round_a_crash_by_reversing_a_condition_is_held(empty, server):
+    code = "def label(item):\n    if not item:\n        return 'none'\n    return item['title']\n"
+    empty.commit(BASICS | {"a.py": code})
+    test = "from a import label\n\n\ndef test_untitled():\n    assert label({'size': 1})\n"
+    empty.commit({"a.py": "# TODO(bot): label an untitled item\n" + code, "test_a.py": test})
+    server.say("\nif item:\n```")
+    task = empty.apply("--attempts", "1").task
+    assert task["status"] == "held" and "reversing `not item`" in task["reason"]
+    assert empty.bot("accept", task["id"]).code == 0 and empty.read("a.py") == code.replace("not item", "item")
+
+
+@pytest.mark.integration
+def test_a_test_that_the_signature_refuses_is_shown_in_the_first_prompt(empty, server):
+    code = "def head(items):\n    return items[0]\n"
+    empty.commit(BASICS | {"a.py": code})
+    test = "from a import head\n\n\ndef test_fallback():\n    assert head([], fallback=7) == 7\n"
+    empty.commit({"a.py": "# TODO(bot): cope with no items\n" + code, "test_a.py": test})
+    server.say("items, fallback=None):\n    return items[0] if items else fallback\n```")
+    task = empty.apply().task
+    assert (task["status"], task["attempts"]) == ("committed", 1), task
+    assert "head([], fallback=7)" in server.prompts[0]

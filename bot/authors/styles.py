@@ -1,6 +1,5 @@
 """How each attempt asks. Neighbours share a prompt where they can, so that the server's cache holds."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +10,7 @@ from bot.authors.prompts import Lead, Style
 from bot.core.task import GoalKind, Task
 from bot.core.text import one_line
 from bot.index.target import Target, is_stub
+from bot.languages.report import SIGNATURE_ERROR
 from bot.languages.source import Symbol, rows
 
 TEMPERATURE = 0.7
@@ -73,7 +73,7 @@ def style_for(
     function = symbol if symbol and symbol.kind == "function" and not diff else None
     stub = bool(function and is_stub(source, function))
     at_first = feedback.symptoms.description if feedback.symptoms else ""
-    needs_parameter = bool(re.search(r"TypeError.*(?:keyword|positional) argument", at_first or feedback.assertion))
+    needs_parameter = bool(SIGNATURE_ERROR.search(at_first or feedback.assertion))
     turns = _turns(task, target, feedback, function, can_patch=can_patch and not needs_parameter)
     turn = turns[number % len(turns)]
     has_patches = _PATCH in turns

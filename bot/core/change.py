@@ -15,6 +15,7 @@ class FileEdit:
     probes: tuple[str, ...] = ()  # keys of the functions that tests must run for the edit to be exercised
     invented: tuple[str, ...] = ()  # in one of many samples, names and values that come or go unasked
     omitted: tuple[str, ...] = ()  # what the task lists beside something that a patch brings, and the function lacks
+    reversed: tuple[str, ...] = ()  # conditions that a patch turns into their opposite unasked
 
 
 @dataclass(frozen=True)

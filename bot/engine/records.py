@@ -1,6 +1,6 @@
 """An outcome as JSON, in format 1. A key that a record lacks has its default."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from bot.core.change import Change, FileEdit
@@ -32,11 +32,10 @@ def from_record(record: dict[str, Any]) -> Outcome:
 
 
 def _edits(data: list[dict[str, Any]]) -> tuple[FileEdit, ...]:
-    edits = (FileEdit(**edit) for edit in data)
-    return tuple(
-        replace(edit, probes=tuple(edit.probes), invented=tuple(edit.invented), omitted=tuple(edit.omitted))
-        for edit in edits
-    )
+    def field(value: Any) -> Any:
+        return tuple(value) if isinstance(value, list) else value
+
+    return tuple(FileEdit(**{name: field(value) for name, value in edit.items()}) for edit in data)
 
 
 def _change(data: dict[str, Any]) -> Change:

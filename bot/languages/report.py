@@ -8,6 +8,8 @@ from typing import Any, Literal
 # Stands for the whole command where that fails without a failing test, or has no results by test.
 COMMAND = "the test command"
 EXAMPLE = "example "
+# How Python reports a call that does not fit a function's parameters.
+SIGNATURE_ERROR = re.compile(r"TypeError: (?P<function>[\w.<>]+)\(\) (?:got|takes|missing) .*argument")
 # The mildest first. "xpassed" fails the run, and "error" means that the test could not be loaded.
 TestStatus = Literal["skipped", "passed", "xfailed", "xpassed", "failed", "error"]
 

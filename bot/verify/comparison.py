@@ -13,7 +13,7 @@ from bot.core.text import decode, listing, one_line
 from bot.edit.trees import edited_tree
 from bot.languages.base import PROBE_MARKER
 from bot.languages.registry import language_of, parse
-from bot.languages.report import COMMAND, EXAMPLE, Report, Result
+from bot.languages.report import COMMAND, EXAMPLE, SIGNATURE_ERROR, Report, Result
 from bot.verify.environment import withheld_variables
 from bot.verify.probe import sabotaged
 from bot.verify.runs import Checks, Run, TreeRunner
@@ -86,6 +86,13 @@ def _is_slow(report: Report) -> bool:
 def _suspects(before: Report) -> tuple[str, ...]:
     """The tests to probe first. Where some fail for want of the edit, that spares a slow suite a whole run."""
     return (*before.red, *before.having("xfailed")) if _is_slow(before) else ()
+
+
+def _is_refused_by(change: Change, result: Result) -> bool:
+    """Whether a test fails at the signature of a change's function. Such a call never gets to a probe in its body."""
+    probed = {key for edit in change.edits for key in edit.probes}
+    refusal = SIGNATURE_ERROR.search(result.message)
+    return bool(refusal and refusal["function"].replace("<locals>.", "") in probed)
 
 
 def shows_probe(result: Result) -> bool:
@@ -232,6 +239,7 @@ class Comparer:
             test
             for test in tests
             if test.endswith(COMMAND)
+            or _is_refused_by(change, comparison.after.tests[test])
             or (test.startswith(EXAMPLE) and any(one_line(e.code, 80) in test for e in change.examples))
             or (
                 comparison.after.tests[test].status == "error"

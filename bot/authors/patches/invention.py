@@ -1,7 +1,9 @@
-"""What a patch brings, drops or leaves out unasked. That is how a reply fits the tests and misses the task."""
+"""What a patch brings, drops, reverses or leaves out unasked. So a reply fits the tests and misses the task."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
+from itertools import product
 
 from tree_sitter import Node
 
@@ -16,6 +18,9 @@ _WORD = re.compile(r"[\w$]*\w")
 _FREE = {"None", "null", "undefined", "nil", "0"}
 _CONDITION = re.compile(r"\W*(?:else )?(?:if|elif|while)\b")
 _LIST = re.compile(r"\w+(?:(?:/|,? and |,? or |, )\w+)+")
+_TOKEN = re.compile(r"[\w$]+|[=!<>]=+|[^\s()]")
+# The tokens in which a condition and its opposite differ.
+_OPPOSITES = [set(pair.split()) for pair in ("not", "!", "== !=", "=== !==", "< >", "< >=", "<= >", "<= >=")]
 
 
 def invented(edit: FileEdit, task: Task, failure: str, *, only_values: bool = False) -> tuple[str, ...]:
@@ -56,6 +61,33 @@ def omitted(edit: FileEdit, task: Task) -> tuple[str, ...]:
     code = " ".join(new.header(function) + new.after_header(function) for function in functions).lower()
     lists = (set(_WORD.findall(found)) - {"and", "or"} for found in _LIST.findall(re.sub("[`'\"]", "", task.text)))
     return tuple(sorted({item for items in lists if items & gained for item in items if item.lower() not in code}))
+
+
+def reversed_conditions(edit: FileEdit, task: Task) -> tuple[str, ...]:
+    """Those that a patch turns into their opposite, unless the task quotes them.
+
+    That changes every call that comes by, while the failing test speaks for only one side.
+    """
+    old, new = edit_sources(edit)
+    found = []
+    for before, after in hunk_rows(old.lines, new.lines):
+        for had, has in product(_conditions(old, before), _conditions(new, after)):
+            tokens = Counter(_TOKEN.findall(had))
+            tokens.subtract(_TOKEN.findall(has))
+            is_opposite = {token for token, count in tokens.items() if count} in _OPPOSITES
+            found += [had] * (is_opposite and not any(_quotes(task, one) for one in (had, has)))
+    return tuple(found)
+
+
+def _quotes(task: Task, condition: str) -> bool:
+    """A bare name may be in the task as a plain word."""
+    return (f"`{condition}`" if condition.isidentifier() or condition.startswith("not ") else condition) in task.text
+
+
+def _conditions(source: Source, span: range) -> list[str]:
+    lines = (source.lines[row] for row in span)
+    heads = (line[match.end() :].strip(" :{\n") for line in lines if (match := _CONDITION.match(line)))
+    return [re.sub(r"^\((.*)\)$", r"\1", head) for head in heads]
 
 
 def _tokens(old: Source, new: Source, hunks: list[tuple[range, range]]) -> tuple[list[Node], list[Node]]:

@@ -9,7 +9,7 @@ from itertools import chain, groupby, islice, takewhile
 from bot.authors.patches import openings, splices
 from bot.authors.patches.excerpt import excerpt, rows_around
 from bot.authors.patches.forks import Forks
-from bot.authors.patches.invention import invented, omitted
+from bot.authors.patches.invention import invented, omitted, reversed_conditions
 from bot.authors.patches.openings import Opening
 from bot.authors.patches.spots import code_rows, ranked_spots
 from bot.core.change import FileEdit
@@ -155,7 +155,8 @@ class PatchSearch:
     def _with_doubts(self, edit: FileEdit, may_bring_names: bool) -> FileEdit:
         assert self._symptoms
         inventions = invented(edit, self._task, self._symptoms.description, only_values=may_bring_names)
-        return replace(edit, invented=inventions, omitted=omitted(edit, self._task))
+        opposites = reversed_conditions(edit, self._task)
+        return replace(edit, invented=inventions, omitted=omitted(edit, self._task), reversed=opposites)
 
     def _passing(self, tree: str, text: str, symptoms: Symptoms, means: Means) -> FileEdit:
         """Raises `Rejected`. An edit that fixes some of the tests is combined with the best one so far."""

@@ -48,6 +48,10 @@ def ruling(goal: Goal, comparison: Comparison, change: Change, settings: Setting
 def _doubt_about_patch(change: Change) -> str:
     if invented := [f"`{word}`" for edit in change.edits for word in edit.invented]:
         return f"one of many replies passes the tests, perhaps by chance: the task says nothing of {listing(invented)}"
+    if opposites := [f"`{condition}`" for edit in change.edits for condition in edit.reversed]:
+        return (
+            f"the edit passes the tests by reversing {listing(opposites)}, which changes the other branch's calls too"
+        )
     omitted = [f"`{word}`" for edit in change.edits for word in edit.omitted]
     return f"the edit passes the tests, but leaves out {listing(omitted)}, which the task lists too" if omitted else ""
 
