@@ -5,6 +5,8 @@ import pytest
 from tests.checkout import BASICS
 from tests.scripted import fenced
 
+pytestmark = pytest.mark.integration
+
 SOURCE = "def mean(values):\n    # bot: handle an empty list\n    return sum(values) / len(values)\n"
 RIGHT = "    return sum(values) / len(values) if values else 0\n"
 ALSO_RIGHT = "    if not values:\n        return 0.0\n    return sum(values) / len(values)\n"

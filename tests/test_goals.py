@@ -7,6 +7,8 @@ import pytest
 from tests.checkout import BASICS
 from tests.scripted import fenced
 
+pytestmark = pytest.mark.integration
+
 
 @pytest.fixture
 def attempt(empty, server):
