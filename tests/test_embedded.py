@@ -101,7 +101,8 @@ def test_a_run_with_a_time_budget_sets_nothing_up(hub, folder, server, monkeypat
 
 
 @needs_extra
-def test_the_second_default_is_downloaded_once_and_then_serves_anyone(hub, capfd):
+def test_the_second_default_is_downloaded_once_and_then_serves_anyone(hub, capfd, monkeypatch):
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "1500000000")
     notes, progress = [], Progress()
     progress.note = notes.append
     assert connect(progress=progress).info.name == NAME

@@ -19,6 +19,7 @@ from bot.core.deadline import Deadline
 from bot.core.errors import BotError
 from bot.core.text import one_line
 
+LONGEST_TIMEOUT = 86_400  # seconds
 # By default its threads spin while they wait for each other, which is three times slower beside one busy process.
 _DEFAULT_ENV = {"CANDLE_BARRIER_POOL_SPIN_LIMIT": "200", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
@@ -27,15 +28,22 @@ class CallFailed(Exception):
     """The worker raised an error, and lives on."""
 
 
+def _capped_timeouts() -> dict[str, str]:
+    """The hub's client fails on a timeout of years, which people set to mean none."""
+    values = {name: os.environ.get(name, "") for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT")}
+    return {name: str(min(int(value), LONGEST_TIMEOUT)) for name, value in values.items() if value.isdecimal()}
+
+
 class Child:
     def __init__(self, deadline: Deadline, *, online: bool = False) -> None:
         self._deadline = deadline
         self._connection, theirs = Pipe()
+        hub = _capped_timeouts() if online else {"HF_HUB_OFFLINE": "1"}
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", Path(__file__).with_name("worker.py"), str(theirs.fileno())],
                 cwd="/",
-                env=_DEFAULT_ENV | dict(os.environ) | ({} if online else {"HF_HUB_OFFLINE": "1"}),
+                env=_DEFAULT_ENV | dict(os.environ) | hub,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
