@@ -105,6 +105,12 @@ def shop(empty, length, test, is_at_line=False):
     return code
 
 
+def task_with_test(empty, code, text, test):
+    """The comment and its test come in one commit, after the function."""
+    empty.commit(BASICS | {"a.py": code})
+    empty.commit({"a.py": f"# TODO(bot): {text}\n{code}", "test_a.py": test})
+
+
 FOUR_EACH = "def test_postage():\n    unused = 0\n    count = 2\n    assert bill(count) == 8\n"
 
 
@@ -126,8 +132,7 @@ def test_edits_that_each_fix_one_test_are_combined(empty, server):
         f"\n\ndef test_{name}():\n    assert sizes(5)[{index}] == {value}\n"
         for name, index, value in (("low", 0, 4), ("high", 1, 6))
     )
-    empty.commit(BASICS | {"a.py": code})
-    empty.commit({"a.py": "# TODO(bot): low and high are 1 away\n" + code, "test_a.py": tests})
+    task_with_test(empty, code, "low and high are 1 away", tests)
 
     def one_line_only(body):
         start = body["messages"][-1]["content"]
@@ -315,9 +320,8 @@ def test_a_token_that_the_model_nearly_chose_is_followed_up(empty, server, is_op
 @pytest.mark.integration
 def test_a_model_that_only_copies_is_led_to_a_guard_at_the_top(empty, server):
     code = "def mean(numbers):\n    total = sum(numbers)\n    return total / len(numbers)\n"
-    empty.commit(BASICS | {"a.py": code})
     test = "from a import mean\n\n\ndef test_none():\n    assert mean([]) == 0\n"
-    empty.commit({"a.py": "# TODO(bot): return 0 for an empty list\n" + code, "test_a.py": test})
+    task_with_test(empty, code, "return 0 for an empty list", test)
     guard = " not numbers:\n        return 0  # none\n    total = sum(numbers)\n"
     server.say(lambda body: guard if body["messages"][-1]["content"].endswith("list\n    if") else "\n```")
     task = empty.apply().task
@@ -350,9 +354,8 @@ def test_what_a_patch_leaves_out_of_a_list(text, found):
 )
 def test_a_patch_that_does_half_of_a_list_waits_for_one_that_does_all(empty, server, guard, flags, status, kept):
     code = "def is_many(a):\n    return hasattr(a, '__iter__')\n"
-    empty.commit(BASICS | {"a.py": code})
     test = "from a import is_many\n\n\ndef test_text():\n    assert is_many([]) and not is_many('ab')\n"
-    empty.commit({"a.py": "# TODO(bot): str/bytes are single values\n" + code, "test_a.py": test})
+    task_with_test(empty, code, "str/bytes are single values", test)
     replies = {"and": " not isinstance(a, str)\n```", "if": guard}
     server.say(lambda body: replies.get(body["messages"][-1]["content"].split()[-1], "\n```"))
     task = empty.apply("--attempts", "4", *flags).task
@@ -369,10 +372,9 @@ def test_a_raise_ranks_below_the_condition_that_leads_to_it():
 @pytest.mark.integration
 def test_a_line_that_the_task_forbids_is_deleted_without_a_reply(empty, server):
     code = "def wrap(box):\n    box.size = 1\n    box.label = None\n    return box\n"
-    empty.commit(BASICS | {"a.py": code})
     test = "from types import SimpleNamespace\n\nfrom a import wrap\n\n\ndef test_label():\n"
     test += "    assert not hasattr(wrap(SimpleNamespace()), 'label')\n"
-    empty.commit({"a.py": "# TODO(bot): do not set box.label to None\n" + code, "test_a.py": test})
+    task_with_test(empty, code, "do not set box.label to None", test)
     assert empty.apply().task["status"] == "committed" and not server.requests
     assert empty.read("a.py") == code.replace("    box.label = None\n", "") and "Bot-Model: none" in empty.git(
         "log", "-1"
@@ -408,9 +410,8 @@ def test_which_patches_reverse_a_condition(path, old, new, text, is_reversed):
 @pytest.mark.integration
 def test_a_patch_that_steers_round_a_crash_by_reversing_a_condition_is_held(empty, server):
     code = "def label(item):\n    if not item:\n        return 'none'\n    return item['title']\n"
-    empty.commit(BASICS | {"a.py": code})
     test = "from a import label\n\n\ndef test_untitled():\n    assert label({'size': 1})\n"
-    empty.commit({"a.py": "# TODO(bot): label an untitled item\n" + code, "test_a.py": test})
+    task_with_test(empty, code, "label an untitled item", test)
     server.say("\nif item:\n```")
     task = empty.apply("--attempts", "1").task
     assert task["status"] == "held" and "reversing `not item`" in task["reason"]
@@ -420,9 +421,8 @@ def test_a_patch_that_steers_round_a_crash_by_reversing_a_condition_is_held(empt
 @pytest.mark.integration
 def test_a_test_that_the_signature_refuses_is_shown_in_the_first_prompt(empty, server):
     code = "def head(items):\n    return items[0]\n"
-    empty.commit(BASICS | {"a.py": code})
     test = "from a import head\n\n\ndef test_fallback():\n    assert head([], fallback=7) == 7\n"
-    empty.commit({"a.py": "# TODO(bot): cope with no items\n" + code, "test_a.py": test})
+    task_with_test(empty, code, "cope with no items", test)
     server.say("items, fallback=None):\n    return items[0] if items else fallback\n```")
     task = empty.apply().task
     assert (task["status"], task["attempts"]) == ("committed", 1), task

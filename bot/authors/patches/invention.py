@@ -69,14 +69,18 @@ def reversed_conditions(edit: FileEdit, task: Task) -> tuple[str, ...]:
     That changes every call that comes by, while the failing test speaks for only one side.
     """
     old, new = edit_sources(edit)
-    found = []
-    for before, after in hunk_rows(old.lines, new.lines):
-        for had, has in product(_conditions(old, before), _conditions(new, after)):
-            tokens = Counter(_TOKEN.findall(had))
-            tokens.subtract(_TOKEN.findall(has))
-            is_opposite = {token for token, count in tokens.items() if count} in _OPPOSITES
-            found += [had] * (is_opposite and not any(_quotes(task, one) for one in (had, has)))
-    return tuple(found)
+    return tuple(
+        had
+        for before, after in hunk_rows(old.lines, new.lines)
+        for had, has in product(_conditions(old, before), _conditions(new, after))
+        if _are_opposites(had, has) and not _quotes(task, had) and not _quotes(task, has)
+    )
+
+
+def _are_opposites(one: str, other: str) -> bool:
+    tokens = Counter(_TOKEN.findall(one))
+    tokens.subtract(_TOKEN.findall(other))
+    return {token for token, count in tokens.items() if count} in _OPPOSITES
 
 
 def _quotes(task: Task, condition: str) -> bool:
