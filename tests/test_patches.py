@@ -427,3 +427,15 @@ def test_a_test_that_the_signature_refuses_is_shown_in_the_first_prompt(empty, s
     task = empty.apply().task
     assert (task["status"], task["attempts"]) == ("committed", 1), task
     assert "head([], fallback=7)" in server.prompts[0]
+
+
+@pytest.mark.integration
+def test_a_test_that_the_signature_refuses_hides_no_test_that_fails_in_the_body(empty, server):
+    code = "def head(items):\n    return items[0]\n"
+    refused = "from a import head\n\n\ndef test_fallback():\n    assert head([], fallback=7) == 7\n"
+    empty.commit({"test_old.py": refused})
+    task_with_test(
+        empty, code, "cope with no items", "from a import head\n\n\ndef test_none():\n    assert head([]) is None\n"
+    )
+    empty.apply("--attempts", "1")
+    assert "head([]) is None" in server.prompts[0]

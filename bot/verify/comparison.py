@@ -239,7 +239,6 @@ class Comparer:
             test
             for test in tests
             if test.endswith(COMMAND)
-            or _is_refused_by(change, comparison.after.tests[test])
             or (test.startswith(EXAMPLE) and any(one_line(e.code, 80) in test for e in change.examples))
             or (
                 comparison.after.tests[test].status == "error"
@@ -257,6 +256,7 @@ class Comparer:
             if tree and not plain.problem:
                 probed = self.runs.run(comparison.checks, Run(tree, only), comparison.seconds)
                 own |= {*_reached(plain, probed), *_swept_away(plain, probed)} & set(tests)
+        own |= {test for test in tests if test not in own and _is_refused_by(change, comparison.after.tests[test])}
         if not own and not any(edit.probes for edit in change.edits) and not comparison.fixed and not change.docs_only:
             return list(tests)
         return sorted((test for test in tests if test in own), key=lambda test: test.startswith(EXAMPLE))
